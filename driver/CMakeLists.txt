@@ -1,0 +1,2 @@
+add_subdirectory(pclang)
+add_subdirectory(partrace)

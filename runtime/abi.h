@@ -1,0 +1,116 @@
+// The contract between compiled code and the runtime; docs/internals.md explains the scheme.
+// Both the pass (C++) and the runtime (C) include this file.
+//
+// Compiled code keeps a tick count in a register. With `tls` for `struct partrace_tls`:
+//
+//   resume    function entry, return from a call, landing pad
+//               tick = tls.mark + 1;  tls.resumed = tick;  if (tick >= tls.limit) POLL
+//   loop      header of every cycle
+//               tick += 1;                                 if (tick >= tls.limit) POLL
+//   suspend   before a call, a return or a rethrow
+//               tls.call_site = site (calls that may leave the module);  tls.mark = tick
+//   check     directly before an access, with nothing that can park in between
+//               if (!(%gs:[(uint32_t)address >> 6] & permission)) MISS
+//   enter     after the entry's resume     if (!function.untimed) ENTER
+//   leave     before a return              if (frame >= tls.timed_frame) LEAVE
+//   unwind    landing pad, after setjmp    if (frame - 1 >= tls.timed_frame) LEAVE with frame - 1
+//
+// `frame` is the address of the function's return address. Comparisons are unsigned. A thread starts with
+// zeroed state, so its first resume polls, and that poll sets %gs.
+//
+// The capitalised slow paths keep every register but the flags, and are entered like this:
+//
+//   lea -128(%rsp), %rsp      step over the red zone
+//   push OPERAND              MISS: the address; ENTER, LEAVE: the frame; POLL: anything
+//   push TICK                 ENTER, LEAVE: anything, and it comes back unchanged
+//   call __partrace_miss      or __partrace_poll, __partrace_enter, __partrace_leave
+//   nopl SITE(%rip)           7 bytes; POLL and LEAVE ignore the site
+//   nopl RESUME(%rip)         7 bytes; where the function goes on, which unwinders take as the caller
+//   pop TICK                  MISS and POLL may advance it
+//   lea 136(%rsp), %rsp
+//   jmp RESUME
+//
+// Every `__partrace_*` symbol that compiled code names is hidden, and defined in the same executable or
+// shared library: by the runtime in the first, by runtime/shim in the second.
+#ifndef PARTRACE_ABI_H
+#define PARTRACE_ABI_H
+
+#include <stdint.h>
+
+// Each object file refers to this symbol, so that one from another ABI fails to link.
+#define PARTRACE_ABI_SYMBOL __partrace_abi_v1
+
+// Holds nothing but `struct partrace_site` arrays, read-only and aligned to 4 bytes.
+#define PARTRACE_SITE_SECTION "partrace_sites"
+
+enum {
+  PARTRACE_LINE_SHIFT = 6,
+  PARTRACE_LINE_SIZE = 1 << PARTRACE_LINE_SHIFT,
+  PARTRACE_MAP_LINES = 1 << (32 - PARTRACE_LINE_SHIFT),
+  // Limits of __partrace_check_group.
+  PARTRACE_GROUP_RANGES = 32,
+  PARTRACE_GROUP_RANGE_SIZE = 32 * 1024,
+};
+
+// Bits of a map's byte. A span bit says that the next line has the permission too. An access that may
+// straddle two lines tests the span bit; MISS then does the exact test first.
+enum partrace_permission {
+  PARTRACE_MAY_READ = 1,
+  PARTRACE_MAY_WRITE = 2,
+  PARTRACE_MAY_READ_SPAN = 4,
+  PARTRACE_MAY_WRITE_SPAN = 8,
+};
+
+enum partrace_site_kind {
+  PARTRACE_SITE_READ,
+  PARTRACE_SITE_WRITE,
+  PARTRACE_SITE_ATOMIC_READ,
+  PARTRACE_SITE_ATOMIC_WRITE,
+  PARTRACE_SITE_GROUP,
+  PARTRACE_SITE_CALL,
+  PARTRACE_SITE_FUNCTION,
+  PARTRACE_SITE_INLINED_CALL,
+};
+
+// A reference is the distance in bytes from the field to its target; 0 stands for none.
+struct partrace_site {
+  int32_t file;       // reference to the absolute path
+  int32_t function;   // reference to the demangled name of the innermost, maybe inlined, function
+  int32_t inlined_at; // reference to the site of the call that was inlined
+  int32_t timing;     // FUNCTION: reference to its `struct partrace_timing`
+  uint32_t line;
+  uint16_t column;
+  uint8_t kind;
+  uint8_t size; // bytes accessed, at most PARTRACE_LINE_SIZE
+};
+
+// Zeroed, writable, one for each function. Compiled code reads only `untimed`.
+struct partrace_timing {
+  uint8_t untimed;
+  uint32_t window_calls;
+  uint64_t window_start;
+  uint64_t window_time;
+};
+
+// Code for executables reaches `__partrace_tls` as local-exec TLS. Code that may go into a shared library
+// adds the 64-bit variable `__partrace_tls_offset`, constant once constructors run, to %fs.
+struct partrace_tls {
+  uint64_t limit;
+  uint64_t mark;
+  uint64_t resumed;
+  const struct partrace_site *call_site;
+  uint64_t timed_frame;
+};
+
+// For accesses that need several lines at once: gathers, libatomic, the operands of inline assembly.
+//
+//   tick = __partrace_check_group(tick, site, ranges, count);
+//
+// is an ordinary C call with no suspend or resume. It ticks, and returns holding every range.
+struct partrace_range {
+  const void *address;
+  uint32_t size; // 0 skips the range
+  uint32_t is_write;
+};
+
+#endif

@@ -1,0 +1,13 @@
+#include "runtime/log/calls.h"
+
+const struct call_description call_descriptions[CALL_COUNT] = {
+#define CALL(name, support, role) {#name, SUPPORT_##support, ROLE_##role},
+#include "runtime/log/calls.def"
+#undef CALL
+};
+
+const char *const role_names[ROLE_COUNT] = {
+#define ROLE(name, description) #name,
+#include "runtime/log/roles.def"
+#undef ROLE
+};
