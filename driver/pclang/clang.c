@@ -1,0 +1,58 @@
+// Arguments go on the command line, or through a response file when the kernel finds them too long.
+#include "driver/pclang/clang.h"
+
+#include "driver/pclang/fail.h"
+#include "driver/pclang/response.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+// Returns a null-terminated command. `first_option` may be null.
+static char **command_for(const struct request *request, char *first_option) {
+  GPtrArray *command = g_ptr_array_new();
+  g_ptr_array_add(command, request->is_cxx ? PCLANG_LLVM_BIN_DIR "/clang++" : PCLANG_LLVM_BIN_DIR "/clang");
+  if (first_option)
+    g_ptr_array_add(command, first_option);
+  g_ptr_array_extend(command, request->arguments, NULL, NULL);
+  g_ptr_array_extend(command, request->trailing, NULL, NULL);
+  g_ptr_array_add(command, NULL);
+  return (char **)g_ptr_array_free(command, FALSE);
+}
+
+static void shorten(char **command) {
+  command[1] = response_create(command + 1);
+  command[2] = NULL;
+}
+
+static _Noreturn void fail_to_run(const char *program, const char *reason) {
+  fail("cannot run %s: %s; is clang-19 installed?", program, reason);
+}
+
+bool clang_would_link(const struct request *request) {
+  if (request->stops_before_link)
+    return false;
+  // Only clang knows all its options and file types. If it rejects them, the real run says why.
+  g_autofree char **command = command_for(request, "-ccc-print-phases");
+  g_autofree char *phases = NULL;
+  g_autoptr(GError) error = NULL;
+  const GSpawnFlags flags = G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_LEAVE_DESCRIPTORS_OPEN;
+  if (!g_spawn_sync(NULL, command, NULL, flags, NULL, NULL, NULL, &phases, NULL, &error)) {
+    if (error->code != G_SPAWN_ERROR_TOO_BIG)
+      fail_to_run(command[0], error->message);
+    shorten(command);
+    if (!g_spawn_sync(NULL, command, NULL, flags, NULL, NULL, NULL, &phases, NULL, NULL))
+      fail_to_run(command[0], error->message);
+  }
+  return g_regex_match_simple("^[ |+-]*[0-9]+: (clang-)?linker(-wrapper)?, ", phases,
+                              G_REGEX_MULTILINE | G_REGEX_RAW, 0);
+}
+
+void clang_exec(const struct request *request) {
+  char **command = command_for(request, NULL);
+  execv(command[0], command);
+  if (errno == E2BIG) {
+    shorten(command);
+    execv(command[0], command);
+  }
+  fail_to_run(command[0], g_strerror(errno));
+}

@@ -1,0 +1,10 @@
+// What -fparallel-trace adds to clang's command line.
+#ifndef PCLANG_TRACING_H
+#define PCLANG_TRACING_H
+
+#include "driver/pclang/request.h"
+
+// Exits with an error if the request cannot be traced.
+void tracing_add_flags(struct request *request, bool links);
+
+#endif

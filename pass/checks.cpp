@@ -1,0 +1,100 @@
+// A thread can park at any check, tick or call, which voids all earlier checks. So an access can only share
+// the latest check of its own block, and only if no call came since.
+#include "pass/checks.h"
+
+#include "pass/calls.h"
+#include "pass/sharing.h"
+#include "pass/sites.h"
+#include "runtime/abi.h"
+
+using namespace llvm;
+
+namespace partrace {
+namespace {
+
+bool needsCheck(const Access &access, SharingAnalysis &sharing, CheckPlan &plan) {
+  switch (sharing.classify(access.pointer)) {
+  case Sharing::Shared:
+    return access.size != 0;
+  case Sharing::Private:
+    ++plan.skippedPrivate;
+    break;
+  case Sharing::Constant:
+    ++plan.skippedConstant;
+    break;
+  case Sharing::Segment:
+    ++plan.skippedSegment;
+    break;
+  }
+  return false;
+}
+
+bool onSameLine(const DILocation *first, const DILocation *second) {
+  if (!first || !second)
+    return first == second;
+  return first->getLine() == second->getLine() && first->getFile() == second->getFile() &&
+         first->getInlinedAt() == second->getInlinedAt();
+}
+
+// Makes `earlier` cover `later` too, if its site then still tells the truth about bytes, kind and line.
+//
+// A read never grows into a write. That would make `counter++` indivisible, and a recording could never
+// show the lost update that the user is looking for.
+bool absorb(Check &earlier, const Check &later) {
+  if (earlier.isGroup() || later.isGroup())
+    return false;
+  Access &held = earlier.accesses.front();
+  const Access &wanted = later.accesses.front();
+  if (held.isAtomic || wanted.isAtomic)
+    return false;
+  const DataLayout &layout = later.instruction->getDataLayout();
+  const std::optional<int64_t> distance = wanted.pointer->getPointerOffsetFrom(held.pointer, layout);
+  if (!distance || *distance < -PARTRACE_LINE_SIZE || *distance > PARTRACE_LINE_SIZE)
+    return false;
+
+  const int64_t heldEnd = earlier.offset + static_cast<int64_t>(held.size);
+  const int64_t wantedEnd = *distance + static_cast<int64_t>(wanted.size);
+  if (*distance >= earlier.offset && wantedEnd <= heldEnd)
+    return held.isWrite || !wanted.isWrite;
+
+  const int64_t start = std::min(earlier.offset, *distance);
+  const int64_t size = std::max(heldEnd, wantedEnd) - start;
+  const bool touches = *distance <= heldEnd && wantedEnd >= earlier.offset;
+  if (!touches || size > PARTRACE_LINE_SIZE || held.isWrite != wanted.isWrite ||
+      !onSameLine(earlier.location, later.location))
+    return false;
+  if (start < earlier.offset)
+    held.alignment = wanted.alignment;
+  earlier.offset = start;
+  held.size = size;
+  return true;
+}
+
+} // namespace
+
+bool Check::isGroup() const { return accesses.size() > 1 || accesses.front().size > PARTRACE_LINE_SIZE; }
+
+CheckPlan planChecks(Function &function, const TargetLibraryInfo &library) {
+  CheckPlan plan;
+  SharingAnalysis sharing;
+  for (BasicBlock &block : function) {
+    bool holdsLatest = false;
+    for (Instruction &instruction : block) {
+      Accesses accesses = accessesOf(instruction);
+      erase_if(accesses, [&](const Access &access) { return !needsCheck(access, sharing, plan); });
+      if (!accesses.empty()) {
+        Check check{&instruction, sourceLocation(instruction), std::move(accesses)};
+        if (holdsLatest && absorb(plan.checks.back(), check))
+          ++plan.merged;
+        else
+          plan.checks.push_back(std::move(check));
+        holdsLatest = true;
+      }
+      if (suspends(instruction, library))
+        holdsLatest = false;
+    }
+  }
+  return plan;
+}
+
+} // namespace partrace

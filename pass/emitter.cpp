@@ -1,0 +1,285 @@
+// Each sequence is one volatile assembly statement that clobbers memory, so the backend moves no access
+// across it. Its slow path lies in a subsection after the code and keeps every register: the control flow
+// graph, register allocation and leaf functions stay as they were.
+#include "pass/emitter.h"
+
+#include "pass/lowering.h"
+#include "pass/redirect.h"
+#include "runtime/abi.h"
+
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/InlineAsm.h>
+#include <llvm/Transforms/Utils/PromoteMemToReg.h>
+
+using namespace llvm;
+
+namespace partrace {
+
+// Builds one statement. Outputs must be asked for before inputs, since operands are numbered in that order.
+class Emitter::Statement {
+public:
+  enum class Tick : uint8_t { Unused, Read, Written, Updated };
+  enum class Scratch : uint8_t { None, ForState, Own };
+
+  Statement(Emitter &owner, Tick use, Scratch need) : emitter(owner), tickUse(use) {
+    if (use == Tick::Written || use == Tick::Updated)
+      tick = output("=&r");
+    if (need == Scratch::Own)
+      scratch = output("=&r");
+    if (need != Scratch::None && !emitter.isForExecutable)
+      stateOffset = need == Scratch::Own && use == Tick::Updated ? "" : output("=&r");
+    if (use == Tick::Read || use == Tick::Updated) {
+      Value *value = emitter.builder.CreateLoad(emitter.builder.getInt64Ty(), emitter.tick);
+      const std::string operand = input(use == Tick::Updated ? "0" : "r", value);
+      if (use == Tick::Read)
+        tick = operand;
+    }
+  }
+
+  // The operand for a field of `struct partrace_tls`.
+  std::string state(size_t field) {
+    if (emitter.isForExecutable)
+      return "%fs:__partrace_tls@tpoff+" + std::to_string(field);
+    if (!hasLoadedOffset)
+      add("movq __partrace_tls_offset(%rip), " + stateOffset);
+    hasLoadedOffset = true;
+    return "%fs:" + std::to_string(field) + "(" + stateOffset + ")";
+  }
+
+  std::string symbol(Constant *address) { return withModifier(input("i", address), 'c') + "(%rip)"; }
+
+  // As a memory operand, an address needs no register of its own.
+  std::string memory(Value *pointer) {
+    memoryArgument = arguments.size();
+    return input("*m", pointer);
+  }
+
+  void add(const std::string &instruction) { text += instruction + "\n\t"; }
+
+  // Ends the fast path with `jump`. `address` is the slow path's operand, if it has one.
+  void slowPath(const char *jump, const char *entry, const std::string &address, Constant *site) {
+    const std::string slow = ".Lpartrace_slow${:uid}";
+    const std::string next = ".Lpartrace_next${:uid}";
+    const std::string saved = tick.empty() ? scratch : tick;
+    add(jump + (" " + slow));
+    add(next + ":");
+    add(".subsection 1");
+    add(slow + ":");
+    if (!address.empty())
+      add("leaq " + address + ", " + scratch);
+    add("leaq -128(%rsp), %rsp");
+    add("pushq " + (address.empty() ? saved : scratch));
+    add("pushq " + saved);
+    add(std::string("callq ") + entry);
+    add("nopl " + (site ? symbol(site) : next + "(%rip)"));
+    add("nopl " + next + "(%rip)");
+    add("popq " + saved);
+    add("leaq 136(%rsp), %rsp");
+    add("jmp " + next);
+    add(".previous");
+  }
+
+  void pollAtLimit() {
+    add("cmpq " + state(offsetof(partrace_tls, limit)) + ", " + tick);
+    slowPath("jae", "__partrace_poll", "", nullptr);
+  }
+
+  void emit() {
+    IRBuilder<> &ir = emitter.builder;
+    Type *result = outputs == 0 ? ir.getVoidTy() : ir.getInt64Ty();
+    if (outputs > 1)
+      result = StructType::get(ir.getContext(), SmallVector<Type *>(outputs, ir.getInt64Ty()));
+    SmallVector<Type *> parameters;
+    for (const Value *argument : arguments)
+      parameters.push_back(argument->getType());
+    auto *assembly = InlineAsm::get(FunctionType::get(result, parameters, false), StringRef(text).rtrim(),
+                                    constraints + "~{memory},~{flags}", /*hasSideEffects=*/true);
+    CallInst *call = ir.CreateCall(assembly, arguments);
+    call->setDoesNotThrow();
+    if (memoryArgument)
+      call->addParamAttr(*memoryArgument,
+                         Attribute::get(ir.getContext(), Attribute::ElementType, ir.getInt8Ty()));
+    if (tickUse == Tick::Written || tickUse == Tick::Updated)
+      ir.CreateStore(outputs > 1 ? ir.CreateExtractValue(call, 0) : call, emitter.tick);
+  }
+
+  static std::string withModifier(const std::string &operand, char modifier) {
+    return "${" + operand.substr(1) + ":" + modifier + "}";
+  }
+
+  std::string tick;
+  std::string scratch;
+
+private:
+  std::string output(const char *constraint) {
+    constraints += std::string(constraint) + ",";
+    return "$" + std::to_string(outputs++);
+  }
+
+  std::string input(const char *constraint, Value *value) {
+    constraints += std::string(constraint) + ",";
+    arguments.push_back(value);
+    return "$" + std::to_string(outputs + arguments.size() - 1);
+  }
+
+  Emitter &emitter;
+  Tick tickUse;
+  std::string text;
+  std::string constraints;
+  std::string stateOffset;
+  bool hasLoadedOffset = false;
+  unsigned outputs = 0;
+  SmallVector<Value *, 4> arguments;
+  std::optional<unsigned> memoryArgument;
+};
+
+namespace {
+
+partrace_site_kind siteKind(const Access &access) {
+  if (access.isAtomic)
+    return access.isWrite ? PARTRACE_SITE_ATOMIC_WRITE : PARTRACE_SITE_ATOMIC_READ;
+  return access.isWrite ? PARTRACE_SITE_WRITE : PARTRACE_SITE_READ;
+}
+
+partrace_permission permission(const Access &access) {
+  if (access.alignment.value() < access.size)
+    return access.isWrite ? PARTRACE_MAY_WRITE_SPAN : PARTRACE_MAY_READ_SPAN;
+  return access.isWrite ? PARTRACE_MAY_WRITE : PARTRACE_MAY_READ;
+}
+
+} // namespace
+
+Emitter::Emitter(Function &target, SiteTable &table)
+    : function(target), sites(table), builder(target.getContext()),
+      tick(createTemporary(target, builder.getInt64Ty())) {
+  const Module &module = *function.getParent();
+  isForExecutable = module.getPICLevel() == PICLevel::NotPIC || module.getPIELevel() != PIELevel::Default;
+  // `lea` ignores a segment, so the backend must not fold %fs into the address of a thread-local variable.
+  function.addFnAttr("indirect-tls-seg-refs");
+}
+
+void Emitter::resume(Instruction *before) {
+  builder.SetInsertPoint(before);
+  Statement code(*this, Statement::Tick::Written, Statement::Scratch::ForState);
+  code.add("movq " + code.state(offsetof(partrace_tls, mark)) + ", " + code.tick);
+  code.add("incq " + code.tick);
+  code.add("movq " + code.tick + ", " + code.state(offsetof(partrace_tls, resumed)));
+  code.pollAtLimit();
+  code.emit();
+}
+
+void Emitter::loop(Instruction *before) {
+  builder.SetInsertPoint(before);
+  Statement code(*this, Statement::Tick::Updated, Statement::Scratch::ForState);
+  code.add("incq " + code.tick);
+  code.pollAtLimit();
+  code.emit();
+}
+
+void Emitter::suspend(Instruction *before, Constant *callSite) {
+  builder.SetInsertPoint(before);
+  Statement code(*this, Statement::Tick::Read,
+                 callSite ? Statement::Scratch::Own : Statement::Scratch::ForState);
+  if (callSite) {
+    code.add("leaq " + code.symbol(callSite) + ", " + code.scratch);
+    code.add("movq " + code.scratch + ", " + code.state(offsetof(partrace_tls, call_site)));
+  }
+  code.add("movq " + code.tick + ", " + code.state(offsetof(partrace_tls, mark)));
+  code.emit();
+}
+
+void Emitter::check(const Check &planned) {
+  builder.SetInsertPoint(planned.instruction);
+  planned.instruction->setMetadata(LLVMContext::MD_invariant_load, nullptr);
+  if (planned.isGroup())
+    checkGroup(planned);
+  else
+    checkInline(planned);
+}
+
+void Emitter::checkInline(const Check &planned) {
+  const Access &access = planned.accesses.front();
+  Value *pointer = access.pointer;
+  if (planned.offset != 0)
+    pointer = builder.CreatePtrAdd(pointer, builder.getInt64(planned.offset));
+  Statement code(*this, Statement::Tick::Updated, Statement::Scratch::Own);
+  const std::string address = code.memory(pointer);
+  const std::string line = Statement::withModifier(code.scratch, 'k');
+  code.add("leal " + address + ", " + line);
+  code.add("shrl $$" + std::to_string(PARTRACE_LINE_SHIFT) + ", " + line);
+  code.add("testb $$" + std::to_string(permission(access)) + ", %gs:(" + code.scratch + ")");
+  code.slowPath("je", "__partrace_miss", address, sites.add(siteKind(access), planned.location, access.size));
+  code.emit();
+}
+
+void Emitter::checkGroup(const Check &planned) {
+  struct Range {
+    const Access &access;
+    uint64_t offset;
+  };
+  SmallVector<Range> ranges;
+  for (const Access &access : planned.accesses) {
+    // An operand that is too large is checked from its start, as far as its share of the group reaches.
+    const uint64_t share = std::max<uint64_t>(PARTRACE_GROUP_RANGES / planned.accesses.size(), 1);
+    const uint64_t end = std::min(access.size, share * PARTRACE_GROUP_RANGE_SIZE);
+    for (uint64_t offset = 0; offset < end && ranges.size() < PARTRACE_GROUP_RANGES;
+         offset += PARTRACE_GROUP_RANGE_SIZE)
+      ranges.push_back({access, offset});
+  }
+
+  StructType *rangeType = StructType::get(builder.getPtrTy(), builder.getInt32Ty(), builder.getInt32Ty());
+  static_assert(sizeof(partrace_range) == 16, "rangeType mirrors struct partrace_range");
+  Value *array = createTemporary(function, ArrayType::get(rangeType, ranges.size()));
+  for (const auto &[index, range] : enumerate(ranges)) {
+    const std::array<Value *, 3> fields{
+        builder.CreatePtrAdd(range.access.pointer, builder.getInt64(range.offset)),
+        builder.getInt32(std::min<uint64_t>(range.access.size - range.offset, PARTRACE_GROUP_RANGE_SIZE)),
+        builder.getInt32(range.access.isWrite ? 1 : 0)};
+    for (unsigned field = 0; field < fields.size(); ++field)
+      builder.CreateStore(fields[field], builder.CreateConstGEP2_32(rangeType, array, index, field));
+  }
+
+  Type *word = builder.getInt64Ty();
+  auto *type = FunctionType::get(word, {word, builder.getPtrTy(), builder.getPtrTy(), word}, false);
+  CallInst *call =
+      builder.CreateCall(runtimeFunction(*function.getParent(), "check_group", type),
+                         {builder.CreateLoad(word, tick), sites.add(PARTRACE_SITE_GROUP, planned.location),
+                          array, builder.getInt64(ranges.size())});
+  call->setDoesNotThrow();
+  builder.CreateStore(call, tick);
+}
+
+Value *Emitter::frame(int64_t offset) {
+  Value *address = builder.CreateIntrinsic(Intrinsic::addressofreturnaddress, {builder.getPtrTy()}, {});
+  return offset ? builder.CreatePtrAdd(address, builder.getInt64(offset)) : address;
+}
+
+void Emitter::enter(Instruction *before) {
+  builder.SetInsertPoint(before);
+  Statement code(*this, Statement::Tick::Unused, Statement::Scratch::Own);
+  static_assert(offsetof(partrace_timing, untimed) == 0);
+  code.add("cmpb $$0, " + code.symbol(sites.timing()));
+  code.slowPath("je", "__partrace_enter", code.memory(frame(0)), sites.functionSite());
+  code.emit();
+}
+
+void Emitter::leaveFrame(Instruction *before, int64_t frameOffset) {
+  builder.SetInsertPoint(before);
+  Statement code(*this, Statement::Tick::Unused, Statement::Scratch::Own);
+  const std::string address = code.memory(frame(frameOffset));
+  code.add("leaq " + address + ", " + code.scratch);
+  code.add("cmpq " + code.state(offsetof(partrace_tls, timed_frame)) + ", " + code.scratch);
+  code.slowPath("jae", "__partrace_leave", address, nullptr);
+  code.emit();
+}
+
+void Emitter::leave(Instruction *before) { leaveFrame(before, 0); }
+
+void Emitter::unwind(Instruction *before) { leaveFrame(before, -1); }
+
+void Emitter::finish() {
+  DominatorTree dominators(function);
+  PromoteMemToReg({tick}, dominators);
+}
+
+} // namespace partrace

@@ -1,0 +1,45 @@
+// Emits the sequences of runtime/abi.h into one function.
+#ifndef PARTRACE_PASS_EMITTER_H
+#define PARTRACE_PASS_EMITTER_H
+
+#include "pass/checks.h"
+#include "pass/sites.h"
+
+#include <llvm/IR/IRBuilder.h>
+
+namespace partrace {
+
+// Each method inserts directly before the given instruction, so after what was inserted there earlier.
+class Emitter {
+public:
+  Emitter(llvm::Function &target, SiteTable &table);
+
+  void resume(llvm::Instruction *before);
+  void loop(llvm::Instruction *before);
+  void suspend(llvm::Instruction *before, llvm::Constant *callSite = nullptr);
+  void check(const Check &planned);
+  void enter(llvm::Instruction *before);
+  void leave(llvm::Instruction *before);
+  void unwind(llvm::Instruction *before);
+
+  // Moves the tick from its stack slot into registers.
+  void finish();
+
+private:
+  class Statement;
+
+  void checkInline(const Check &planned);
+  void checkGroup(const Check &planned);
+  void leaveFrame(llvm::Instruction *before, int64_t frameOffset);
+  llvm::Value *frame(int64_t offset);
+
+  llvm::Function &function;
+  SiteTable &sites;
+  llvm::IRBuilder<> builder;
+  llvm::AllocaInst *tick;
+  bool isForExecutable;
+};
+
+} // namespace partrace
+
+#endif

@@ -1,0 +1,150 @@
+// Places the sequences of runtime/abi.h. Every path from a site back to itself passes a tick, since the entry
+// and every cycle have one; a tick and a site therefore name one executed access.
+#include "pass/function.h"
+
+#include "pass/checks.h"
+#include "pass/emitter.h"
+#include "pass/lowering.h"
+
+#include <llvm/Analysis/CFG.h>
+#include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+
+using namespace llvm;
+
+namespace partrace {
+namespace {
+
+struct Call {
+  CallBase *instruction;
+  const DILocation *location;
+};
+
+// Each point is an instruction of the original code, before which a sequence goes.
+struct TickPlan {
+  Instruction *entry = nullptr;
+  SmallVector<Instruction *> loopHeaders;
+  SmallVector<Instruction *> returnsFromCalls;
+  SmallVector<Instruction *> nonLocalArrivals; // landing pads and returns from setjmp
+  SmallVector<Call> calls;
+  SmallVector<Instruction *> leaves; // returns and kept tail calls
+  SmallVector<Instruction *> exits;  // returns and rethrows
+};
+
+Instruction *startOf(BasicBlock &block) { return &*block.getFirstInsertionPt(); }
+
+// Only the return from an invoke may resume, so no other edge may share its destination.
+void separateInvokeReturns(Function &function) {
+  SmallVector<InvokeInst *> invokes;
+  for (BasicBlock &block : function)
+    if (auto *invoke = dyn_cast<InvokeInst>(block.getTerminator()))
+      invokes.push_back(invoke);
+  for (InvokeInst *invoke : invokes)
+    if (!invoke->getNormalDest()->getSinglePredecessor())
+      SplitEdge(invoke->getParent(), invoke->getNormalDest());
+}
+
+void planCall(CallBase &call, TickPlan &plan) {
+  auto *invoke = dyn_cast<InvokeInst>(&call);
+  Instruction *next = invoke ? startOf(*invoke->getNormalDest()) : call.getNextNode();
+  if (returnsTwice(call))
+    plan.nonLocalArrivals.push_back(next);
+  else if (!isa<UnreachableInst>(next))
+    plan.returnsFromCalls.push_back(next);
+}
+
+// Every cycle, even an irreducible one, contains a back edge of the depth-first search. A block that resumes
+// after a call ticks already.
+void planLoops(Function &function, const TargetLibraryInfo &library, TickPlan &plan) {
+  SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> backEdges;
+  FindFunctionBackedges(function, backEdges);
+  SmallPtrSet<const BasicBlock *, 16> headers;
+  for (const auto &edge : backEdges)
+    headers.insert(edge.second);
+  for (BasicBlock &block : function)
+    if (headers.contains(&block) && !block.isLandingPad() &&
+        none_of(block, [&](const Instruction &instruction) { return suspends(instruction, library); }))
+      plan.loopHeaders.push_back(startOf(block));
+}
+
+TickPlan planTicks(Function &function, const TargetLibraryInfo &library, const TailCalls &tailCalls) {
+  TickPlan plan;
+  plan.entry = &*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca();
+  planLoops(function, library, plan);
+  for (BasicBlock &block : function) {
+    if (block.isLandingPad())
+      plan.nonLocalArrivals.push_back(startOf(block));
+    Instruction *terminator = block.getTerminator();
+    auto *exit = dyn_cast<ReturnInst>(terminator);
+    CallInst *tailCall = exit ? tailCalls.keptBefore(*exit) : nullptr;
+    if (exit)
+      plan.leaves.push_back(tailCall ? tailCall : terminator);
+    if ((exit && !tailCall) || isa<ResumeInst>(terminator))
+      plan.exits.push_back(terminator);
+    for (Instruction &instruction : block) {
+      if (!suspends(instruction, library))
+        continue;
+      auto &call = cast<CallBase>(instruction);
+      plan.calls.push_back({&call, sourceLocation(call)});
+      if (&call != tailCall)
+        planCall(call, plan);
+    }
+  }
+  return plan;
+}
+
+// The order of these loops is the order of the sequences that go before the same instruction.
+void rewrite(Function &function, const TickPlan &ticks, const CheckPlan &checks, SiteStrings &strings) {
+  SiteTable sites(function, strings);
+  Emitter emitter(function, sites);
+  emitter.resume(ticks.entry);
+  emitter.enter(ticks.entry);
+  for (Instruction *point : ticks.returnsFromCalls)
+    emitter.resume(point);
+  for (Instruction *point : ticks.nonLocalArrivals) {
+    emitter.resume(point);
+    emitter.unwind(point);
+  }
+  for (Instruction *point : ticks.loopHeaders)
+    emitter.loop(point);
+  for (Instruction *point : ticks.leaves)
+    emitter.leave(point);
+  for (const Check &check : checks.checks)
+    emitter.check(check);
+  for (const auto &[call, location] : ticks.calls) {
+    emitter.suspend(call, mayLeaveModule(*call) ? sites.add(PARTRACE_SITE_CALL, location) : nullptr);
+    call->removeFnAttr(Attribute::Memory);
+  }
+  for (Instruction *point : ticks.exits)
+    emitter.suspend(point);
+  emitter.finish();
+  sites.finish();
+}
+
+void reportCounts(const Function &function, const CheckPlan &plan) {
+  constexpr const char *passName = "partrace";
+  if (!function.getContext().getDiagHandlerPtr()->isAnalysisRemarkEnabled(passName))
+    return;
+  const std::string text =
+      (function.getName() + ": " + Twine(plan.checks.size()) + " checks, " + Twine(plan.merged) +
+       " merged; skipped " + Twine(plan.skippedPrivate) + " private, " + Twine(plan.skippedConstant) +
+       " constant, " + Twine(plan.skippedSegment) + " segment-relative")
+          .str();
+  OptimizationRemarkAnalysis remark(passName, "Checks", &function);
+  remark << text;
+  function.getContext().diagnose(remark);
+}
+
+} // namespace
+
+void instrumentFunction(Function &function, const TargetLibraryInfo &library, const TailCalls &tailCalls,
+                        SiteStrings &strings) {
+  lowerAccesses(function);
+  separateInvokeReturns(function);
+  tailCalls.separateReturns(function);
+  const CheckPlan checks = planChecks(function, library);
+  rewrite(function, planTicks(function, library, tailCalls), checks, strings);
+  reportCounts(function, checks);
+}
+
+} // namespace partrace

@@ -1,0 +1,17 @@
+// Rewrites accesses that one check cannot cover into plain loads and stores, or into calls of the runtime.
+#ifndef PARTRACE_PASS_LOWERING_H
+#define PARTRACE_PASS_LOWERING_H
+
+#include <llvm/IR/Function.h>
+
+namespace partrace {
+
+// Lowers copies, by-value arguments, gathers, scatters and vectors wider than a line. Keeps the CFG.
+void lowerAccesses(llvm::Function &function);
+
+// A new stack slot of fixed size.
+llvm::AllocaInst *createTemporary(llvm::Function &function, llvm::Type *type);
+
+} // namespace partrace
+
+#endif

@@ -1,0 +1,48 @@
+// The entry point for clang, lld and opt. Instrumentation comes last, so that vectorisation survives.
+#include "pass/module.h"
+#include "pass/sites.h"
+
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Passes/PassPlugin.h>
+
+#include <memory>
+
+using namespace llvm;
+
+namespace partrace {
+namespace {
+
+struct KeepNamesPass : PassInfoMixin<KeepNamesPass> {
+  static PreservedAnalyses run(Module &module, ModuleAnalysisManager & /*analyses*/) {
+    keepMangledNames(module);
+    return PreservedAnalyses::all();
+  }
+  static bool isRequired() { return true; }
+};
+
+void registerPasses(PassBuilder &builder) {
+  // Clang's pipelines have a start; those of the linker do not.
+  auto phase = std::make_shared<Phase>(Phase::Link);
+  builder.registerPipelineStartEPCallback([phase](ModulePassManager &passes, OptimizationLevel) {
+    *phase = Phase::Compile;
+    passes.addPass(KeepNamesPass());
+  });
+  auto instrument = [phase](ModulePassManager &passes, OptimizationLevel) {
+    passes.addPass(InstrumentPass(*phase));
+  };
+  builder.registerOptimizerLastEPCallback(instrument);
+  builder.registerFullLinkTimeOptimizationLastEPCallback(instrument);
+  builder.registerPipelineParsingCallback(
+      [](StringRef name, ModulePassManager &passes, ArrayRef<PassBuilder::PipelineElement>) {
+        if (name == "partrace")
+          passes.addPass(InstrumentPass(Phase::Compile));
+        return name == "partrace";
+      });
+}
+
+} // namespace
+} // namespace partrace
+
+extern "C" PassPluginLibraryInfo llvmGetPassPluginInfo() {
+  return {LLVM_PLUGIN_API_VERSION, "partrace", PCLANG_VERSION, partrace::registerPasses};
+}
