@@ -15,7 +15,7 @@ Substitutions, besides lit's own %s, %S and %t:
 
 Features, for REQUIRES:
   avx2, avx512        the CPU has them
-  perfetto            PERFETTO_ENV names Perfetto's engine, and node is installed
+  perfetto            node is installed, and Perfetto's engine is in $PERFETTO_ENV (default: .cache/perfetto)
   mount-namespace     `unshare -rm` can mount a private tmpfs
 
 A test is killed with all its processes after 180 seconds; `--param timeout=SECONDS` changes that.
@@ -56,7 +56,9 @@ config.environment.update(
     OMPI_MCA_mpi_yield_when_idle="1",
     OMPI_MCA_rmaps_base_oversubscribe="1",
 )
-config.environment.update({name: os.environ[name] for name in ("HOME", "PERFETTO_ENV") if name in os.environ})
+config.environment["HOME"] = str(Path.home())
+perfetto = Path(os.environ.get("PERFETTO_ENV") or f"{config.source_dir}/.cache/perfetto").resolve()
+config.environment["PERFETTO_ENV"] = str(perfetto)
 
 # A name comes before any that is a prefix of it.
 config.substitutions += [
@@ -80,7 +82,7 @@ mount = subprocess.run(["unshare", "-rm", "mount", "-t", "tmpfs", "none", tools]
 features = {
     "avx2": "avx2" in cpu_flags,
     "avx512": "avx512f" in cpu_flags,
-    "perfetto": os.environ.get("PERFETTO_ENV") and shutil.which("node"),
+    "perfetto": perfetto.is_dir() and shutil.which("node"),
     "mount-namespace": mount.returncode == 0,
 }
 config.available_features.update(name for name, present in features.items() if present)
