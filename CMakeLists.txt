@@ -33,3 +33,5 @@ add_subdirectory(pass)
 add_subdirectory(viewer-export)
 add_subdirectory(driver)
 add_subdirectory(test)
+
+include(cmake/Packaging.cmake)
