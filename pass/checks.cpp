@@ -7,6 +7,8 @@
 #include "pass/sites.h"
 #include "runtime/abi.h"
 
+#include <llvm/IR/Instructions.h>
+
 using namespace llvm;
 
 namespace partrace {
@@ -36,10 +38,27 @@ bool onSameLine(const DILocation *first, const DILocation *second) {
          first->getInlinedAt() == second->getInlinedAt();
 }
 
+// A read and a write of one place can share a write check, but that makes the pair indivisible. If it were
+// `counter++`, no recording could show the lost update that the user is looking for.
+bool mayBeUpdate(const Instruction &read, const Instruction &write) {
+  const auto *store = dyn_cast<StoreInst>(&write);
+  if (!store || store->isVolatile())
+    return true;
+  SmallVector<const Value *> pending{store->getValueOperand()};
+  SmallPtrSet<const Value *, 8> seen;
+  while (!pending.empty()) {
+    const auto *source = dyn_cast<Instruction>(pending.pop_back_val());
+    if (!source || source->getParent() != read.getParent() || source->comesBefore(&read) ||
+        !seen.insert(source).second)
+      continue;
+    if (source->mayReadFromMemory())
+      return true;
+    pending.append(source->value_op_begin(), source->value_op_end());
+  }
+  return false;
+}
+
 // Makes `earlier` cover `later` too, if its site then still tells the truth about bytes, kind and line.
-//
-// A read never grows into a write. That would make `counter++` indivisible, and a recording could never
-// show the lost update that the user is looking for.
 bool absorb(Check &earlier, const Check &later) {
   if (earlier.isGroup() || later.isGroup())
     return false;
@@ -54,8 +73,15 @@ bool absorb(Check &earlier, const Check &later) {
 
   const int64_t heldEnd = earlier.offset + static_cast<int64_t>(held.size);
   const int64_t wantedEnd = *distance + static_cast<int64_t>(wanted.size);
-  if (*distance >= earlier.offset && wantedEnd <= heldEnd)
-    return held.isWrite || !wanted.isWrite;
+  if (*distance >= earlier.offset && wantedEnd <= heldEnd) {
+    if (held.isWrite || !wanted.isWrite)
+      return true;
+    if (wanted.size != held.size || mayBeUpdate(*earlier.instruction, *later.instruction))
+      return false;
+    held.isWrite = true;
+    earlier.location = later.location;
+    return true;
+  }
 
   const int64_t start = std::min(earlier.offset, *distance);
   const int64_t size = std::max(heldEnd, wantedEnd) - start;

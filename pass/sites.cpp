@@ -13,8 +13,8 @@ namespace {
 
 Constant *atOffset(Constant *base, uint64_t offset) {
   LLVMContext &context = base->getContext();
-  return ConstantExpr::getGetElementPtr(Type::getInt8Ty(context), base,
-                                        ConstantInt::get(Type::getInt64Ty(context), offset));
+  return ConstantExpr::getInBoundsGetElementPtr(Type::getInt8Ty(context), base,
+                                                ConstantInt::get(Type::getInt64Ty(context), offset));
 }
 
 const DILocation *ownLocation(const Instruction &instruction) {

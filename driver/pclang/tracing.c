@@ -89,6 +89,12 @@ static void add_runtime(struct request *request) {
   }
 }
 
+static void add_shim(struct request *request) {
+  // Clang's default, -fPIE, often happens to link into a library, but not once it is instrumented.
+  g_ptr_array_insert(request->arguments, 0, "-fPIC");
+  add_for_linker(request, library_file("partrace-shim.o"));
+}
+
 void tracing_add_flags(struct request *request, bool links) {
   refuse_conflicts(request, links);
   add_plugin(request);
@@ -99,7 +105,7 @@ void tracing_add_flags(struct request *request, bool links) {
     return;
   add_for_linker(request, "--build-id");
   if (request->is_shared)
-    add_for_linker(request, library_file("partrace-shim.o"));
+    add_shim(request);
   else
     add_runtime(request);
 }
