@@ -15,19 +15,25 @@ using namespace llvm;
 
 namespace partrace {
 
+namespace {
+
+// What a statement needs: the tick, a spare register, and the fields of `struct partrace_tls`.
+enum class Tick : uint8_t { Unused, Read, Written, Updated };
+enum class Scratch : uint8_t { None, Own };
+enum class State : uint8_t { Unused, Used };
+
+} // namespace
+
 // Builds one statement. Outputs must be asked for before inputs, since operands are numbered in that order.
 class Emitter::Statement {
 public:
-  enum class Tick : uint8_t { Unused, Read, Written, Updated };
-  enum class Scratch : uint8_t { None, ForState, Own };
-
-  Statement(Emitter &owner, Tick use, Scratch need) : emitter(owner), tickUse(use) {
+  Statement(Emitter &owner, Tick use, Scratch need, State reach) : emitter(owner), tickUse(use) {
     if (use == Tick::Written || use == Tick::Updated)
       tick = output("=&r");
     if (need == Scratch::Own)
       scratch = output("=&r");
-    if (need != Scratch::None && !emitter.isForExecutable)
-      stateOffset = need == Scratch::Own && use == Tick::Updated ? "" : output("=&r");
+    if (reach == State::Used && !emitter.isForExecutable)
+      stateOffset = output("=&r");
     if (use == Tick::Read || use == Tick::Updated) {
       Value *value = emitter.builder.CreateLoad(emitter.builder.getInt64Ty(), emitter.tick);
       const std::string operand = input(use == Tick::Updated ? "0" : "r", value);
@@ -160,7 +166,7 @@ Emitter::Emitter(Function &target, SiteTable &table)
 
 void Emitter::resume(Instruction *before) {
   builder.SetInsertPoint(before);
-  Statement code(*this, Statement::Tick::Written, Statement::Scratch::ForState);
+  Statement code(*this, Tick::Written, Scratch::None, State::Used);
   code.add("movq " + code.state(offsetof(partrace_tls, mark)) + ", " + code.tick);
   code.add("incq " + code.tick);
   code.add("movq " + code.tick + ", " + code.state(offsetof(partrace_tls, resumed)));
@@ -170,7 +176,7 @@ void Emitter::resume(Instruction *before) {
 
 void Emitter::loop(Instruction *before) {
   builder.SetInsertPoint(before);
-  Statement code(*this, Statement::Tick::Updated, Statement::Scratch::ForState);
+  Statement code(*this, Tick::Updated, Scratch::None, State::Used);
   code.add("incq " + code.tick);
   code.pollAtLimit();
   code.emit();
@@ -178,8 +184,7 @@ void Emitter::loop(Instruction *before) {
 
 void Emitter::suspend(Instruction *before, Constant *callSite) {
   builder.SetInsertPoint(before);
-  Statement code(*this, Statement::Tick::Read,
-                 callSite ? Statement::Scratch::Own : Statement::Scratch::ForState);
+  Statement code(*this, Tick::Read, callSite ? Scratch::Own : Scratch::None, State::Used);
   if (callSite) {
     code.add("leaq " + code.symbol(callSite) + ", " + code.scratch);
     code.add("movq " + code.scratch + ", " + code.state(offsetof(partrace_tls, call_site)));
@@ -199,10 +204,8 @@ void Emitter::check(const Check &planned) {
 
 void Emitter::checkInline(const Check &planned) {
   const Access &access = planned.accesses.front();
-  Value *pointer = access.pointer;
-  if (planned.offset != 0)
-    pointer = builder.CreatePtrAdd(pointer, builder.getInt64(planned.offset));
-  Statement code(*this, Statement::Tick::Updated, Statement::Scratch::Own);
+  Value *pointer = atOffset(builder, access.pointer, planned.offset);
+  Statement code(*this, Tick::Updated, Scratch::Own, State::Unused);
   const std::string address = code.memory(pointer);
   const std::string line = Statement::withModifier(code.scratch, 'k');
   code.add("leal " + address + ", " + line);
@@ -232,7 +235,7 @@ void Emitter::checkGroup(const Check &planned) {
   Value *array = createTemporary(function, ArrayType::get(rangeType, ranges.size()));
   for (const auto &[index, range] : enumerate(ranges)) {
     const std::array<Value *, 3> fields{
-        builder.CreatePtrAdd(range.access.pointer, builder.getInt64(range.offset)),
+        atOffset(builder, range.access.pointer, range.offset),
         builder.getInt32(std::min<uint64_t>(range.access.size - range.offset, PARTRACE_GROUP_RANGE_SIZE)),
         builder.getInt32(range.access.isWrite ? 1 : 0)};
     for (unsigned field = 0; field < fields.size(); ++field)
@@ -251,12 +254,12 @@ void Emitter::checkGroup(const Check &planned) {
 
 Value *Emitter::frame(int64_t offset) {
   Value *address = builder.CreateIntrinsic(Intrinsic::addressofreturnaddress, {builder.getPtrTy()}, {});
-  return offset ? builder.CreatePtrAdd(address, builder.getInt64(offset)) : address;
+  return atOffset(builder, address, offset);
 }
 
 void Emitter::enter(Instruction *before) {
   builder.SetInsertPoint(before);
-  Statement code(*this, Statement::Tick::Unused, Statement::Scratch::Own);
+  Statement code(*this, Tick::Unused, Scratch::Own, State::Unused);
   static_assert(offsetof(partrace_timing, untimed) == 0);
   code.add("cmpb $$0, " + code.symbol(sites.timing()));
   code.slowPath("je", "__partrace_enter", code.memory(frame(0)), sites.functionSite());
@@ -265,7 +268,7 @@ void Emitter::enter(Instruction *before) {
 
 void Emitter::leaveFrame(Instruction *before, int64_t frameOffset) {
   builder.SetInsertPoint(before);
-  Statement code(*this, Statement::Tick::Unused, Statement::Scratch::Own);
+  Statement code(*this, Tick::Unused, Scratch::Own, State::Used);
   const std::string address = code.memory(frame(frameOffset));
   code.add("leaq " + address + ", " + code.scratch);
   code.add("cmpq " + code.state(offsetof(partrace_tls, timed_frame)) + ", " + code.scratch);

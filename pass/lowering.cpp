@@ -16,10 +16,6 @@ using namespace llvm;
 namespace partrace {
 namespace {
 
-Value *atOffset(IRBuilder<> &builder, Value *pointer, uint64_t offset) {
-  return offset ? builder.CreateConstGEP1_64(builder.getInt8Ty(), pointer, offset) : pointer;
-}
-
 // All loads come before all stores, which suits memmove too, and lets each side share one check.
 void copyThroughRegisters(MemTransferInst &copy, uint64_t size) {
   constexpr uint64_t vectorSize = 16;
@@ -207,6 +203,10 @@ void scalarise(IntrinsicInst &call, const LaneAccess &access) {
 }
 
 } // namespace
+
+Value *atOffset(IRBuilder<> &builder, Value *pointer, uint64_t offset) {
+  return offset ? builder.CreateConstGEP1_64(builder.getInt8Ty(), pointer, offset) : pointer;
+}
 
 AllocaInst *createTemporary(Function &function, Type *type) {
   BasicBlock &entry = function.getEntryBlock();

@@ -2,12 +2,14 @@
 #ifndef PARTRACE_PASS_LOWERING_H
 #define PARTRACE_PASS_LOWERING_H
 
-#include <llvm/IR/Function.h>
+#include <llvm/IR/IRBuilder.h>
 
 namespace partrace {
 
 // Lowers copies, by-value arguments, gathers, scatters and vectors wider than a line. Keeps the CFG.
 void lowerAccesses(llvm::Function &function);
+
+llvm::Value *atOffset(llvm::IRBuilder<> &builder, llvm::Value *pointer, uint64_t offset);
 
 // A new stack slot of fixed size.
 llvm::AllocaInst *createTemporary(llvm::Function &function, llvm::Type *type);

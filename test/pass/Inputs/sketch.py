@@ -1,0 +1,58 @@
+"""Reads instrumented IR and prints it with one word for each of the pass's assembly statements.
+
+A check becomes `CHECK read|write[-span] POINTER site=N`; the rest become RESUME, LOOP, SUSPEND,
+SUSPEND-AT site=N, ENTER, LEAVE or UNWIND. Site arrays become one `SITE` line an element.
+"""
+
+import re
+import sys
+
+SITE_SIZE = 24
+PERMISSIONS = {"1": "read", "2": "write", "4": "read-span", "8": "write-span"}
+KINDS = ["read", "write", "atomic-read", "atomic-write", "group", "call", "function", "inlined-call"]
+
+
+def site_number(text):
+    offset = re.search(r"@partrace\.sites[.\d]*, i64 (\d+)", text)
+    return int(offset[1]) // SITE_SIZE if offset else 0
+
+
+def statement(line, previous):
+    if "__partrace_miss" in line:
+        permission = PERMISSIONS[re.search(r"testb \$\$(\d+)", line)[1]]
+        pointer = re.search(r"elementtype\(i8\) (.*?), ptr (getelementptr inbounds \(i8, ptr )?@partrace", line)[1]
+        return f"CHECK {permission} {pointer} site={site_number(line)}"
+    if "__partrace_poll" in line:
+        return "LOOP" if '"=&r,0,' in line or '"=&r,=&r,0,' in line else "RESUME"
+    if "__partrace_enter" in line:
+        return "ENTER"
+    if "__partrace_leave" in line:
+        return "UNWIND" if "i64 -1" in previous else "LEAVE"
+    return f"SUSPEND-AT site={site_number(line)}" if "@partrace.sites" in line else "SUSPEND"
+
+
+def print_sites(line, texts):
+    for number, element in enumerate(line.split("{ i32 trunc")[1:]):
+        file, function = (texts[name] for name in re.findall(r"@partrace\.text[.\d]*", element))
+        row, column, kind, size = re.search(r"i32 (\d+), i16 (\d+), i8 (\d+), i8 (\d+) }", element).groups()
+        call = re.search(r"sub \(i64 ptrtoint \(ptr (getelementptr inbounds \(i8, ptr @partrace\.sites.*?\))", element)
+        inlined = f" inlined-at={site_number(call[1])}" if call else ""
+        print(f"SITE {number} {KINDS[int(kind)]} size={size} {file}:{row}:{column} {function}{inlined}")
+
+
+def main():
+    module = sys.stdin.read()
+    texts = dict(re.findall(r'^(@partrace\.text[.\d]*) = .* c"(.*)\\00"', module, re.MULTILINE))
+    previous = ""
+    for line in module.splitlines():
+        if line.startswith("@partrace.sites"):
+            print_sites(line, texts)
+        elif "asm sideeffect" in line and "partrace" in line.partition("asm sideeffect")[2]:
+            print(" ", statement(line, previous))
+        elif not re.search(r"extractvalue { i64, i64|@llvm.addressofreturnaddress|^@partrace", line):
+            print(line)
+        previous = line
+
+
+if __name__ == "__main__":
+    main()
