@@ -22,6 +22,7 @@
 #include "runtime/log/events.h"
 #include "runtime/os/lock.h"
 
+#include <pthread.h>
 #include <stdbool.h>
 
 struct hook {
@@ -34,6 +35,8 @@ struct hook {
   bool begun;
   bool awaited;
   bool keeps_errno;
+  bool has_ended;
+  struct _pthread_cleanup_buffer cleanup;
 };
 
 // False if the call must pass through: it comes from inside another wrapper or an unrecorded thread, or
@@ -91,6 +94,9 @@ struct recorded_lock {
 };
 void hook_lock(struct hook *hook, struct recorded_lock *lock);
 void hook_unlock(struct hook *hook, struct recorded_lock *lock);
+
+// Record only: the next step follows all that this lane has done.
+void hook_follow_lane(struct hook *hook, const struct thread *lane);
 
 // Warns once for each name, and notes it in the trace. hook_enter does so for an UNSUPPORTED call.
 void hook_unsupported(const char *name);

@@ -14,11 +14,13 @@ bool cursor_load_log(const char *folder, uint32_t rank);
 bool cursor_log_is_whole(void);
 // One more than the highest stream number; some streams may be empty.
 uint32_t cursor_stream_count(void);
+bool cursor_stream_has_events(uint32_t stream);
 
 // A cursor takes about 400 KiB.
 struct cursor *cursor_open(uint32_t stream);
 // Null at the stream's end. The event lasts until the next call.
 const struct event *cursor_next(struct cursor *cursor);
+bool cursor_is_at_end(const struct cursor *cursor);
 void cursor_close(struct cursor *cursor);
 
 #endif

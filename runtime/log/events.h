@@ -44,6 +44,11 @@ struct edges {
 
 enum process_ending { ENDING_EXIT, ENDING_FAULT, ENDING_SIGNAL, ENDING_MPI_ABORT, ENDING_EXEC };
 
+enum signal_delivery { DELIVERY_AT_TICK, DELIVERY_IN_CALL, DELIVERY_FOR_FAULT };
+
+// Results that no wrapped call gives: a poll found nothing; a jump or a cancellation left the call.
+enum { RESULT_POLL_MISSED = -4096, RESULT_ABANDONED = -4097 };
+
 typedef uint64_t field_UINT, field_SITE, field_CALL, field_TICK, field_ADDRESS;
 typedef int64_t field_INT;
 typedef struct bytes field_TEXT, field_BYTES;

@@ -1,0 +1,97 @@
+#include "runtime/heap/heap.h"
+
+#include "runtime/heap/pool.h"
+#include "runtime/order/thread.h"
+
+#include <stdlib.h>
+
+struct heap_cache {
+  struct block_list lists[FIRST_LARGE_CLASS];
+};
+
+bool heap_owns(const void *pointer) { return (uintptr_t)pointer - OS_HEAP_BASE < OS_HEAP_END - OS_HEAP_BASE; }
+
+bool heap_is_available(void) {
+  struct thread *self = thread_self;
+  if (!self || self->is_parked || mode_get() == MODE_OFF || __partrace_tls.mark < __partrace_tls.resumed)
+    return false;
+  if (!self->heap_cache)
+    self->heap_cache = os_map(sizeof *self->heap_cache);
+  return self->heap_cache;
+}
+
+static struct block_header *take_block(uint32_t size_class) {
+  if (size_class >= FIRST_LARGE_CLASS)
+    return pool_take(size_class).first;
+  struct block_list *list = &thread_self->heap_cache->lists[size_class];
+  if (!list->first)
+    *list = pool_take(size_class);
+  struct block_header *block = list->first;
+  if (block)
+    *list = (struct block_list){block->next, list->count - 1};
+  return block;
+}
+
+void *heap_allocate(size_t size, size_t alignment, bool *is_zeroed) {
+  size_t slack = alignment > sizeof(struct block_header) ? alignment : 0;
+  if (size >= LARGEST_BLOCK || slack >= LARGEST_BLOCK)
+    return NULL;
+  struct block_header *block = take_block(pool_class_of((size ? size : 1) + slack + sizeof *block));
+  if (!block)
+    return NULL;
+  if (is_zeroed)
+    *is_zeroed = block->state == BLOCK_UNTOUCHED;
+  block->state = BLOCK_IN_USE;
+  struct block_header *start = block + 1;
+  if (slack && (uintptr_t)start % alignment) {
+    start = (struct block_header *)(((uintptr_t)start + alignment) / alignment * alignment);
+    start[-1] = (struct block_header){.next = block, .state = BLOCK_ALIGNED};
+  }
+  return start;
+}
+
+static struct block_header *header_of(const void *pointer) {
+  struct block_header *block = (struct block_header *)pointer - 1;
+  return block->state == BLOCK_ALIGNED ? block->next : block;
+}
+
+size_t heap_usable_size(const void *pointer) {
+  const struct block_header *block = header_of(pointer);
+  return (uintptr_t)block + pool_class_size(block->size_class) - (uintptr_t)pointer;
+}
+
+// Keeps the newest blocks, and gives a batch of the oldest back.
+static void trim(struct block_list *list, uint32_t size_class) {
+  size_t batch = pool_batch_size(size_class);
+  if (list->count <= 2 * batch)
+    return;
+  list->count -= batch;
+  struct block_header *last_kept = list->first;
+  for (size_t i = 1; i < list->count; i++)
+    last_kept = last_kept->next;
+  struct block_list surplus = {last_kept->next, batch};
+  last_kept->next = NULL;
+  pool_give(size_class, surplus);
+}
+
+void heap_free(void *pointer) {
+  struct block_header *block = header_of(pointer);
+  // The C library aborts on these, and a user who records is often after just that failure.
+  if (block->state != BLOCK_IN_USE || block->size_class >= CLASS_COUNT) {
+    os_message("free(): %s",
+               block->state == BLOCK_FREE ? "double free" : "invalid pointer or corrupted heap");
+    abort();
+  }
+  block->state = BLOCK_FREE;
+  if (!heap_is_available())
+    return;
+  if (block->size_class >= FIRST_LARGE_CLASS) {
+    block->next = NULL;
+    pool_give(block->size_class, (struct block_list){block, 1});
+    return;
+  }
+  struct block_list *list = &thread_self->heap_cache->lists[block->size_class];
+  block->next = list->first;
+  *list = (struct block_list){block, list->count + 1};
+  trim(list, block->size_class);
+}

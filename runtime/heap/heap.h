@@ -1,0 +1,22 @@
+// The program's own heap, whose addresses come back in replay: a cache for each lane over a shared pool that
+// is used in recorded turns. What libraries allocate for themselves stays in the C library's heap.
+#ifndef PARTRACE_HEAP_HEAP_H
+#define PARTRACE_HEAP_HEAP_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+// The heap stays unused if the program brings its own allocator.
+void heap_init(void);
+
+// Whether the calling thread may now allocate here.
+bool heap_is_available(void);
+bool heap_owns(const void *pointer);
+
+// Null without memory. `is_zeroed` may be null.
+void *heap_allocate(size_t size, size_t alignment, bool *is_zeroed);
+// If the heap is not available, the block is never reused.
+void heap_free(void *pointer);
+size_t heap_usable_size(const void *pointer);
+
+#endif

@@ -1,0 +1,15 @@
+// The first and last events of a recorded thread.
+#ifndef PARTRACE_HOOKS_THREADS_LIFE_H
+#define PARTRACE_HOOKS_THREADS_LIFE_H
+
+#include "runtime/order/thread.h"
+
+// Starts recording or replaying the main thread.
+void life_start_main_thread(void);
+
+// A creator counts its child before it starts it, and takes that back if it cannot.
+void life_count_threads(int change);
+// The calling thread begins in its lane. It ends by itself, after its destructors.
+void life_begin(struct thread *self);
+
+#endif

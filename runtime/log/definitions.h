@@ -1,0 +1,28 @@
+// What other events refer to, written to the process stream at first use: event kinds, calls and sites.
+#ifndef PARTRACE_LOG_DEFINITIONS_H
+#define PARTRACE_LOG_DEFINITIONS_H
+
+#include "runtime/abi.h"
+#include "runtime/log/calls.h"
+#include "runtime/log/events.h"
+
+#include <string.h>
+
+static inline struct bytes text_of(const char *text) { return (struct bytes){text, strlen(text)}; }
+
+static inline const void *site_reference(const int32_t *field) {
+  return *field ? (const char *)field + *field : NULL;
+}
+
+void definitions_describe_events(void);
+void definitions_describe_call(enum call_id call);
+
+// Sites are numbered in the order in which their modules load. One thread adds or removes at a time.
+void definitions_add_sites(const struct partrace_site *first, const struct partrace_site *end);
+void definitions_remove_sites(const struct partrace_site *first);
+
+// The site's number, or 0; while recording, this defines it.
+uint64_t definitions_site_number(const struct partrace_site *site);
+const struct partrace_site *definitions_site(uint64_t number);
+
+#endif

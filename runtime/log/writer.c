@@ -1,0 +1,258 @@
+#include "runtime/log/writer.h"
+
+#include "runtime/os/lock.h"
+#include "runtime/os/mode.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#define ZSTD_STATIC_LINKING_ONLY
+#include <zstd.h>
+
+enum {
+  COMPRESSION_LEVEL = 1,
+  FRAME_AGE = SECOND,
+  REASON_SIZE = 512,
+  // Slots are flushed this early, so that the reason for stopping always fits.
+  SLOT_CAPACITY = sizeof((struct log_slot *)0)->events - (size_t)2 * REASON_SIZE,
+};
+
+struct compressor {
+  ZSTD_CCtx *context;
+  struct log_frame frame;
+  uint8_t packed[ZSTD_COMPRESSBOUND(LOG_SLOT_SIZE)];
+  _Alignas(64) uint8_t workspace[];
+};
+
+static struct {
+  struct lock lock;
+  char path[PATH_MAX];
+  char live_path[PATH_MAX];
+  int descriptor;
+  struct stat identity;
+  uint64_t size;
+} file;
+
+static struct lock process_lock; // taken before the file's
+static struct writer process_writer;
+static char stop_reason[REASON_SIZE];
+static _Atomic bool stop_is_unlogged;
+
+static void commit(struct writer *writer) {
+  __atomic_store_n(&writer->slot->committed, (uint64_t)writer->sequence << 32 | writer->size,
+                   __ATOMIC_RELEASE);
+}
+
+static void encode(struct writer *writer, enum event_kind kind, uint64_t time, const void *fields) {
+  if (time < writer->state.time)
+    time = writer->state.time;
+  if (writer->event_count++ == 0)
+    writer->first_time = time;
+  uint8_t *events = writer->slot->events;
+  writer->size = (uint32_t)(codec_encode(&writer->state, events + writer->size, kind, time, fields) - events);
+  commit(writer);
+}
+
+// Whoever holds the lock when recording stops logs the reason.
+static void unlock_process_stream(void) {
+  do {
+    if (atomic_exchange(&stop_is_unlogged, false) && process_writer.slot) {
+      struct event_recording_stopped event = {.reason = {stop_reason, strlen(stop_reason)}};
+      encode(&process_writer, EVENT_recording_stopped, os_now(), &event);
+    }
+    lock_release(&process_lock);
+  } while (stop_is_unlogged && lock_try(&process_lock));
+}
+
+void writer_stop(const char *format, ...) {
+  if (!mode_turn_off())
+    return;
+  va_list arguments;
+  va_start(arguments, format);
+  (void)vsnprintf(stop_reason, sizeof stop_reason, format, arguments);
+  va_end(arguments);
+  os_message("warning: recording stops here, and the program runs on: %s", stop_reason);
+  stop_is_unlogged = true;
+  if (lock_try(&process_lock))
+    unlock_process_stream();
+}
+
+// Programs close descriptors that they did not open, and the number may then name one of their files.
+static int log_descriptor(void) {
+  struct stat found = {0};
+  if (OS_CALL(fstat, file.descriptor, &found) < 0 || found.st_ino != file.identity.st_ino ||
+      found.st_dev != file.identity.st_dev)
+    file.descriptor = os_open(file.path, O_WRONLY);
+  return file.descriptor;
+}
+
+static bool append_frame(struct log_frame *frame) {
+  frame->magic = LOG_FRAME_MAGIC;
+  frame->checksum = codec_checksum(frame, offsetof(struct log_frame, checksum));
+  size_t size = sizeof *frame + frame->packed_size;
+  lock_acquire(&file.lock);
+  bool is_written = false;
+  if (mode_get() == MODE_RECORD) {
+    int descriptor = log_descriptor();
+    int error = descriptor < 0 ? descriptor : os_write_at(descriptor, frame, size, file.size);
+    is_written = !error;
+    if (error) {
+      OS_CALL(ftruncate, descriptor, file.size);
+      writer_stop("cannot write %s: %s", file.path, os_error_text(error));
+    } else {
+      file.size += size;
+    }
+  }
+  lock_release(&file.lock);
+  return is_written;
+}
+
+static struct compressor *make_compressor(void) {
+  size_t size = ZSTD_estimateCCtxSize_usingCParams(ZSTD_getCParams(COMPRESSION_LEVEL, LOG_SLOT_SIZE, 0)) * 2;
+  struct compressor *compressor = os_map(sizeof *compressor + size);
+  if (!compressor)
+    return NULL;
+  compressor->context = ZSTD_initStaticCCtx(compressor->workspace, size);
+  ZSTD_CCtx_setParameter(compressor->context, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+  ZSTD_CCtx_setParameter(compressor->context, ZSTD_c_checksumFlag, 1);
+  return compressor;
+}
+
+static void flush(struct writer *writer) {
+  if (!writer->event_count || mode_get() != MODE_RECORD)
+    return;
+  if (!writer->compressor)
+    writer->compressor = make_compressor();
+  struct compressor *compressor = writer->compressor;
+  if (!compressor) {
+    writer_stop("no memory for compressing the log");
+    return;
+  }
+  size_t packed_size = ZSTD_compress2(compressor->context, compressor->packed, sizeof compressor->packed,
+                                      writer->slot->events, writer->size);
+  if (ZSTD_isError(packed_size)) {
+    writer_stop("cannot compress the log: %s", ZSTD_getErrorName(packed_size));
+    return;
+  }
+  compressor->frame = (struct log_frame){.stream = writer->slot->stream,
+                                         .sequence = writer->sequence,
+                                         .event_count = writer->event_count,
+                                         .raw_size = writer->size,
+                                         .packed_size = (uint32_t)packed_size,
+                                         .first_time = writer->first_time,
+                                         .last_time = writer->state.time};
+  if (!append_frame(&compressor->frame))
+    return;
+  *writer = (struct writer){.slot = writer->slot, .compressor = compressor, .sequence = writer->sequence + 1};
+  commit(writer);
+}
+
+void writer_flush_process(void) {
+  lock_acquire(&process_lock);
+  flush(&process_writer);
+  unlock_process_stream();
+}
+
+// Definitions go first, so that a log which is cut anywhere still explains its events.
+void writer_flush(struct writer *writer) {
+  writer_flush_process();
+  flush(writer);
+}
+
+static bool is_full(const struct writer *writer, enum event_kind kind, const void *fields) {
+  return writer->size + codec_size_bound(kind, fields) > SLOT_CAPACITY;
+}
+
+void writer_append(struct writer *writer, enum event_kind kind, uint64_t time, const void *fields) {
+  if (is_full(writer, kind, fields))
+    writer_flush(writer);
+  if (mode_get() != MODE_RECORD)
+    return;
+  encode(writer, kind, time, fields);
+  if (writer->state.time - writer->first_time > FRAME_AGE)
+    writer_flush(writer);
+}
+
+void writer_append_process(enum event_kind kind, const void *fields) {
+  if (mode_get() != MODE_RECORD)
+    return;
+  lock_acquire(&process_lock);
+  if (is_full(&process_writer, kind, fields))
+    flush(&process_writer);
+  if (mode_get() == MODE_RECORD)
+    encode(&process_writer, kind, os_now(), fields);
+  unlock_process_stream();
+}
+
+// A store to a hole in a file raises SIGBUS when the disk is full, so the blocks are claimed first.
+static int reserve_slot(int descriptor, uint64_t offset) {
+  if (!os_file_may_reach(offset + LOG_SLOT_SIZE))
+    return -EFBIG;
+  int error = 0;
+  do
+    error = (int)OS_CALL(fallocate, descriptor, 0, offset, LOG_SLOT_SIZE);
+  while (error == -EINTR);
+  static char zeros[LOG_SLOT_SIZE];
+  return error == -EOPNOTSUPP ? os_write_at(descriptor, zeros, sizeof zeros, offset) : error;
+}
+
+static int map_slot(struct writer *writer, uint32_t index) {
+  int descriptor = os_open(file.live_path, O_RDWR | O_CREAT);
+  if (descriptor < 0)
+    return descriptor;
+  // The first mapping keeps the lock for as long as the process lives.
+  if (index == 0)
+    OS_CALL(flock, descriptor, LOCK_EX);
+  uint64_t offset = (uint64_t)index * LOG_SLOT_SIZE;
+  int error = reserve_slot(descriptor, offset);
+  if (!error)
+    writer->slot = os_map_file(descriptor, offset, LOG_SLOT_SIZE, true);
+  OS_CALL(close, descriptor);
+  if (!writer->slot)
+    return error ? error : -ENOMEM;
+  OS_CALL(madvise, writer->slot, LOG_SLOT_SIZE, MADV_DONTFORK);
+  OS_CALL(madvise, writer->slot, LOG_SLOT_SIZE, MADV_RANDOM);
+  return 0;
+}
+
+void writer_start_thread(struct writer *writer, uint32_t lane, uint32_t thread) {
+  int error = writer->slot ? 0 : map_slot(writer, lane + 1);
+  if (error)
+    writer_stop("cannot write %s: %s", file.live_path, os_error_text(error));
+  if (mode_get() != MODE_RECORD)
+    return;
+  writer->slot->stream = thread + 1;
+  writer->sequence = 0;
+  commit(writer);
+}
+
+int writer_create_log(const char *folder, uint32_t rank) {
+  (void)snprintf(file.path, sizeof file.path, "%s/" TRACE_LOG_FILE, folder, rank);
+  if (snprintf(file.live_path, sizeof file.live_path, "%s/" TRACE_LIVE_FILE, folder, rank) >= PATH_MAX)
+    return -ENAMETOOLONG;
+  file.descriptor = os_open(file.path, O_WRONLY | O_CREAT | O_EXCL);
+  if (file.descriptor < 0)
+    return file.descriptor;
+  OS_CALL(fstat, file.descriptor, &file.identity);
+  struct log_header header = {.version = LOG_VERSION};
+  memcpy(header.magic, LOG_MAGIC, sizeof header.magic);
+  header.checksum = codec_checksum(&header, offsetof(struct log_header, checksum));
+  file.size = sizeof header;
+  int error = os_write_at(file.descriptor, &header, sizeof header, 0);
+  return error ? error : map_slot(&process_writer, 0);
+}
+
+void writer_close_log(void) {
+  writer_flush_process();
+  uint64_t now = os_now();
+  struct log_frame closing = {.stream = LOG_CLOSING_STREAM, .first_time = now, .last_time = now};
+  if (append_frame(&closing))
+    OS_CALL(unlink, file.live_path);
+}

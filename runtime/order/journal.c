@@ -1,0 +1,113 @@
+#include "runtime/order/journal.h"
+
+#include "runtime/order/lanes.h"
+#include "runtime/order/position.h"
+#include "runtime/os/patience.h"
+
+// A frozen thread may hold a lock that the ending one still needs, so neither waits for ever.
+#define FREEZE_TIME (5ULL * SECOND)
+#define STOP_TIME (2ULL * SECOND)
+
+static _Atomic bool is_closing;
+static RUNTIME_TLS bool is_closer;
+
+bool journal_is_closing(void) {
+  return atomic_load_explicit(&is_closing, memory_order_relaxed) && !is_closer;
+}
+
+void journal_freeze(struct thread *self) {
+  if (self)
+    self->is_frozen = true;
+  for (uint64_t start = os_now(); mode_get() == MODE_RECORD && os_now() - start < FREEZE_TIME;)
+    os_sleep(MILLISECOND);
+  mode_turn_off();
+}
+
+static void change_depth(struct thread *self, int change) {
+  uint32_t depth = atomic_load_explicit(&self->logging_depth, memory_order_relaxed);
+  atomic_store_explicit(&self->logging_depth, depth + (uint32_t)change, memory_order_release);
+  atomic_signal_fence(memory_order_seq_cst); // the closer's membarrier does the rest
+}
+
+void journal_open(struct thread *self) {
+  if (self)
+    change_depth(self, 1);
+  if (journal_is_closing() && (!self || self->logging_depth == 1))
+    journal_freeze(self);
+}
+
+void journal_close(struct thread *self) {
+  if (self)
+    change_depth(self, -1);
+}
+
+void journal_append(struct thread *self, enum event_kind kind, uint64_t time, const void *fields) {
+  if (self->unlogged_polls)
+    writer_append(&self->writer, EVENT_polls, time, &(struct event_polls){.count = self->unlogged_polls});
+  self->unlogged_polls = 0;
+  self->is_polling = false;
+  writer_append(&self->writer, kind, time, fields);
+}
+
+void journal_follow(struct thread *self, uint32_t lane, uint64_t position) {
+  if (lane == self->lane || position <= self->seen[lane])
+    return;
+  self->seen[lane] = position;
+  uint32_t index = 0;
+  while (index < self->edge_count && self->edges[index].lane != lane)
+    index++;
+  self->edges[index] = (struct edge){lane, position};
+  self->edge_count += index == self->edge_count;
+}
+
+struct edges journal_take_edges(struct thread *self) {
+  struct edges edges = {self->edges, self->edge_count};
+  self->edge_count = 0;
+  return edges;
+}
+
+struct stop_request {
+  const struct thread *lane;
+  uint64_t deadline;
+};
+
+static bool may_yet_answer(void *context, bool is_spinning) {
+  const struct stop_request *request = context;
+  return is_spinning || (!request->lane->is_frozen && os_now() < request->deadline);
+}
+
+// A step that is logged before its effect, such as output, must also have that effect.
+static void wait_until_idle(struct stop_request *request) {
+  const struct thread *lane = request->lane;
+  for (struct patience patience = {0};
+       (lane->logging_depth || lane->turns_held) && may_yet_answer(request, false);)
+    patience_wait(&patience);
+}
+
+bool journal_stop_others(struct thread *self, struct edges *positions) {
+  static struct edge edges[LOG_MAX_LANES];
+  if (atomic_exchange(&is_closing, true)) {
+    if (!is_closer)
+      journal_freeze(self);
+    return false;
+  }
+  is_closer = true;
+  position_fence_all_threads();
+  *positions = (struct edges){edges, 0};
+  struct stop_request request = {.deadline = os_now() + STOP_TIME};
+  for (uint32_t index = 0; index < lanes_count(); index++) {
+    struct thread *lane = lanes_at(index);
+    request.lane = lane;
+    if (lane != self && lane->is_occupied) {
+      wait_until_idle(&request);
+      uint64_t position = position_ask(lane, may_yet_answer, &request);
+      if (!lane->has_ended)
+        edges[positions->count++] = (struct edge){index, position};
+    }
+    if (lane == self || !lane->logging_depth || lane->is_frozen)
+      writer_flush(&lane->writer);
+    else
+      writer_stop("thread %u did not finish writing its events", lane->id);
+  }
+  return true;
+}

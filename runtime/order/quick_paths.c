@@ -1,0 +1,65 @@
+// What the slow paths can do with general registers alone; this file is compiled to use no others.
+#include "runtime/log/definitions.h"
+#include "runtime/order/position.h"
+#include "runtime/order/slow_paths.h"
+#include "runtime/os/segment.h"
+
+void thread_use_map(struct thread *self, const uint8_t *map) {
+  if (self->map_in_use != map)
+    segment_set(map, thread_may_write_segment);
+  self->map_in_use = map;
+}
+
+bool quick_poll(struct slow_arguments *arguments, const struct partrace_site *site) {
+  (void)site;
+  struct thread *self = thread_self;
+  if (!self)
+    return false;
+  if (arguments->tick >= PARKED_TICK) {
+    self->was_called_back = true;
+    thread_use_map(self, thread_open_map);
+    __partrace_tls.limit = UINT64_MAX;
+    return true;
+  }
+  if (mode_get() != MODE_RECORD)
+    return false;
+  __partrace_tls.limit = arguments->tick + POLL_INTERVAL;
+  position_publish(self, arguments->tick - 1);
+  self->answers++; // a full fence: later checks see what the asker cleared
+  position_wake_sleepers(self);
+  return !self->has_deferred_signals;
+}
+
+bool quick_miss(struct slow_arguments *arguments, const struct partrace_site *site) {
+  const struct thread *self = thread_self;
+  uint32_t first = segment_line(arguments->operand);
+  if (!self || self->map_in_use == thread_open_map) {
+    segment_open_around(first);
+    return true;
+  }
+  if (mode_get() == MODE_REPLAY)
+    return site != self->awaited_site;
+  // Often only the span bit was missing.
+  bool is_write = site->kind == PARTRACE_SITE_WRITE || site->kind == PARTRACE_SITE_ATOMIC_WRITE;
+  return segment_permission(first) & segment_permission(segment_line(arguments->operand + site->size - 1)) &
+         (is_write ? PARTRACE_MAY_WRITE : PARTRACE_MAY_READ);
+}
+
+bool quick_enter(struct slow_arguments *arguments, const struct partrace_site *site) {
+  (void)arguments;
+  if (mode_get() != MODE_RECORD) {
+    ((struct partrace_timing *)site_reference(&site->timing))->untimed = true;
+    return true;
+  }
+  const struct thread *self = thread_self;
+  return !self || self->is_parked;
+}
+
+bool quick_leave(struct slow_arguments *arguments, const struct partrace_site *site) {
+  (void)arguments, (void)site;
+  const struct thread *self = thread_self;
+  if (self && mode_get() == MODE_RECORD)
+    return self->is_parked;
+  __partrace_tls.timed_frame = UINT64_MAX;
+  return true;
+}

@@ -1,0 +1,141 @@
+#include "runtime/process/options.h"
+
+#include "runtime/log/format.h"
+#include "runtime/os/system.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { MAX_TEXT = 16 * 1024, MAX_KEY = 32 };
+
+struct options options = {
+#define OPTION(key, initial, values, description) .key = (initial),
+#include "runtime/process/options.def"
+#undef OPTION
+};
+
+static const struct option {
+  const char *key;
+  const char *initial;
+  const char *values;
+  const char *description;
+  const char **value;
+} table[] = {
+#define OPTION(key, initial, values, description) {#key, initial, values, description, &options.key},
+#include "runtime/process/options.def"
+#undef OPTION
+};
+
+enum { OPTION_COUNT = sizeof table / sizeof table[0] };
+
+#define REFUSE(...) (os_message(OPTIONS_VARIABLE ": " __VA_ARGS__), os_exit(STATUS_USAGE))
+
+static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
+
+static size_t edit_distance(const char *typed, const char *key) {
+  size_t length = strlen(key);
+  size_t row[MAX_KEY + 1];
+  for (size_t j = 0; j <= length; j++)
+    row[j] = j;
+  for (; *typed; typed++) {
+    size_t diagonal = row[0]++;
+    for (size_t j = 1; j <= length; j++) {
+      size_t replaced = diagonal + (tolower((unsigned char)*typed) != key[j - 1]);
+      diagonal = row[j];
+      row[j] = smaller(replaced, smaller(row[j], row[j - 1]) + 1);
+    }
+  }
+  return row[length];
+}
+
+static const struct option *find_option(const char *key) {
+  const struct option *nearest = table;
+  for (const struct option *option = table; option != table + OPTION_COUNT; option++)
+    if (edit_distance(key, option->key) < edit_distance(key, nearest->key))
+      nearest = option;
+  if (strcmp(key, nearest->key) != 0)
+    REFUSE("unknown key '%s'; did you mean '%s'? help=1 lists the keys", key, nearest->key);
+  return nearest;
+}
+
+static bool is_allowed(const char *values, const char *value) {
+  if (!strchr(values, '|'))
+    return true;
+  for (const char *choice = values; *choice; choice += *choice == '|') {
+    size_t length = strcspn(choice, "|");
+    if (length == strlen(value) && strncmp(choice, value, length) == 0)
+      return true;
+    choice += length;
+  }
+  return false;
+}
+
+static void set_option(char *pair) {
+  char *equals = strchr(pair, '=');
+  if (equals)
+    *equals = '\0';
+  const struct option *option = find_option(pair);
+  if (!equals)
+    REFUSE("'%s' needs a value, as in %s=%s", pair, pair, option->values);
+  if (!is_allowed(option->values, equals + 1))
+    REFUSE("'%s' is no value for %s, which takes %s", equals + 1, pair, option->values);
+  *option->value = equals[1] ? equals + 1 : option->initial;
+}
+
+// Copies one word without its quotes, and returns the rest of the text.
+static const char *read_word(const char *text, char *word) {
+  char quote = '\0';
+  for (; *text && (quote || !isspace((unsigned char)*text)); text++) {
+    if (quote ? *text == quote : *text == '"' || *text == '\'')
+      quote = (char)(quote ? '\0' : *text);
+    else
+      *word++ = *text;
+  }
+  if (quote)
+    REFUSE("a %c quote is not closed", quote);
+  *word = '\0';
+  return text;
+}
+
+void options_parse(const char *text) {
+  static char words[MAX_TEXT + 1];
+  if (text && strlen(text) > MAX_TEXT)
+    REFUSE("longer than %d bytes", MAX_TEXT);
+  for (char *word = words; text && *text;) {
+    if (isspace((unsigned char)*text)) {
+      text++;
+      continue;
+    }
+    text = read_word(text, word);
+    size_t length = strlen(word);
+    set_option(word);
+    word += length + 1;
+  }
+}
+
+void options_print_help(void) {
+  char text[2048] = "";
+  for (const struct option *option = table; option != table + OPTION_COUNT; option++) {
+    char pair[2 * MAX_KEY];
+    (void)snprintf(pair, sizeof pair, "%s=%s", option->key, option->values);
+    size_t size = strlen(text);
+    (void)snprintf(text + size, sizeof text - size, "\n  %-22s %s%s%s%s", pair, option->description,
+                   *option->initial ? " (default " : "", option->initial, *option->initial ? ")" : "");
+  }
+  os_message(OPTIONS_VARIABLE " holds key=value pairs, separated by whitespace; quotes work:%s", text);
+}
+
+bool options_list_matches(const char *globs, const char *text) {
+  static char glob[MAX_TEXT + 1];
+  while (*globs) {
+    globs += strspn(globs, ", \t");
+    size_t length = strcspn(globs, ", \t");
+    *(char *)mempcpy(glob, globs, length) = '\0';
+    if (length && fnmatch(glob, text, 0) == 0)
+      return true;
+    globs += length;
+  }
+  return false;
+}

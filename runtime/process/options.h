@@ -1,0 +1,24 @@
+// PARTRACE_OPTIONS: key=value pairs separated by whitespace, with quotes as in a shell.
+#ifndef PARTRACE_PROCESS_OPTIONS_H
+#define PARTRACE_PROCESS_OPTIONS_H
+
+#include <stdbool.h>
+
+#define OPTIONS_VARIABLE "PARTRACE_OPTIONS"
+
+struct options {
+#define OPTION(key, initial, values, description) const char *key;
+#include "runtime/process/options.def"
+#undef OPTION
+};
+
+extern __attribute__((visibility("hidden"))) struct options options;
+
+// `text` may be null. Ends the process with status 64 if it is wrong.
+void options_parse(const char *text);
+void options_print_help(void);
+
+// Whether one of the comma-separated globs matches.
+bool options_list_matches(const char *globs, const char *text);
+
+#endif

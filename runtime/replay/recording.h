@@ -1,0 +1,35 @@
+// The recording that this process replays, and its place in the replay session.
+#ifndef PARTRACE_REPLAY_RECORDING_H
+#define PARTRACE_REPLAY_RECORDING_H
+
+#include "runtime/log/events.h"
+#include "runtime/log/session.h"
+
+#include <limits.h>
+#include <stdbool.h>
+
+struct recording {
+  const char *session_folder;
+  char trace_folder[PATH_MAX];
+  char output_folder[PATH_MAX];
+  uint32_t rank;
+  uint32_t pid;
+  uintptr_t stack_start;
+  bool had_fixed_addresses;
+  // Every event that a thread completed is there, so it may safely run on past its last one.
+  bool is_whole;
+  char first_unsupported[128];
+  struct edges final_positions;
+  struct session_control *control;
+  struct session_rank *status;
+};
+
+extern __attribute__((visibility("hidden"))) struct recording recording;
+
+// Ends the process with status 65 if the session or its trace cannot be read.
+void recording_load(const char *session_folder, uint32_t rank);
+
+// Whether the recording had a module at this address.
+bool recording_had_module_at(uintptr_t start);
+
+#endif

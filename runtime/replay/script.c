@@ -1,0 +1,73 @@
+#include "runtime/replay/script.h"
+
+#include "runtime/log/cursor.h"
+#include "runtime/replay/recording.h"
+
+void script_open(struct thread *self) {
+  self->cursor = cursor_open(self->id + 1);
+  self->next_event = NULL;
+  self->event_count = 0;
+  // A thread that never logged anything was not counted.
+  self->is_script_done = self->has_halted_once = !cursor_stream_has_events(self->id + 1);
+}
+
+static void note_no_more_events(struct thread *self) {
+  if (!self->is_script_done && !self->turns_held) {
+    self->is_script_done = true;
+    recording.status->threads_with_events--;
+  }
+}
+
+void script_finish(struct thread *self) {
+  if (!self->is_script_done)
+    recording.status->threads_with_events--;
+  if (!self->has_halted_once)
+    recording.status->threads_not_halted--;
+  self->is_script_done = self->has_halted_once = true;
+}
+
+void script_close(struct thread *self) {
+  cursor_close(self->cursor);
+  self->cursor = NULL;
+  script_finish(self);
+}
+
+void script_note_progress(void) {
+  if (!atomic_load_explicit(&recording.status->has_progressed, memory_order_relaxed))
+    recording.status->has_progressed = true;
+}
+
+const struct event *script_peek(struct thread *self) {
+  while (!self->next_event) {
+    const struct event *event = cursor_next(self->cursor);
+    if (!event) {
+      note_no_more_events(self);
+      return NULL;
+    }
+    if (event->kind == EVENT_enter || event->kind == EVENT_leave || event->kind == EVENT_polls)
+      self->event_count++;
+    else
+      self->next_event = event;
+  }
+  return self->next_event;
+}
+
+void script_consume(struct thread *self) {
+  self->next_event = NULL;
+  self->event_count++;
+  script_note_progress();
+  // The thread may now block for good, as it did when it was killed.
+  if (cursor_is_at_end(self->cursor))
+    note_no_more_events(self);
+}
+
+static uint64_t field_of_type(const struct event *event, enum field_type type, uint64_t otherwise) {
+  const struct event_description *description = event_describe(event->kind);
+  for (size_t i = 0; i < description->field_count; i++)
+    if (description->fields[i].type == type)
+      return *(const uint64_t *)((const char *)&event->as + description->fields[i].offset);
+  return otherwise;
+}
+
+uint64_t script_tick_of(const struct event *event) { return field_of_type(event, FIELD_TICK, NO_POSITION); }
+uint64_t script_site_of(const struct event *event) { return field_of_type(event, FIELD_SITE, 0); }
