@@ -113,13 +113,20 @@ bool hook_enter(struct hook *hook, enum call_id call, const void *object, uint64
   if (call_descriptions[call].support == SUPPORT_UNSUPPORTED)
     unsupported_note(call_descriptions[call].name);
   _pthread_cleanup_push(&hook->cleanup, abandon, hook);
+  hook->is_guarded = true;
   errno = saved_errno;
   return true;
 }
 
+void hook_drop_guard(struct hook *hook) {
+  if (hook->is_guarded)
+    _pthread_cleanup_pop(&hook->cleanup, false);
+  hook->is_guarded = false;
+}
+
 void hook_leave(struct hook *hook) {
   struct thread *self = hook->thread;
-  _pthread_cleanup_pop(&hook->cleanup, false);
+  hook_drop_guard(hook);
   self->open_call = CALL_IS_NONE;
   __partrace_tls.call_site = hook->site;
   if (self != thread_self)

@@ -36,6 +36,7 @@ struct hook {
   bool awaited;
   bool keeps_errno;
   bool has_ended;
+  bool is_guarded;
   struct _pthread_cleanup_buffer cleanup;
 };
 
@@ -44,6 +45,10 @@ struct hook {
 // enter and leave alone just shield a deterministic call.
 bool hook_enter(struct hook *hook, enum call_id call, const void *object, uint64_t argument);
 void hook_leave(struct hook *hook);
+
+// A cancellation or a jump that unwinds the wrapper leaves the hook. That guard nests with the C library's
+// own, so drop it before a real call inside which the hook will be left.
+void hook_drop_guard(struct hook *hook);
 
 // True from the first constructor on, in a process that is being replayed.
 bool hook_replaying(void);

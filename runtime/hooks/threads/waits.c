@@ -122,6 +122,7 @@ WRAPPER int pthread_once(pthread_once_t *control, void (*initialise)(void)) {
   } else if (!(__atomic_load_n(control, __ATOMIC_RELAXED) & GLIBC_ONCE_DONE)) {
     hook_begin(&once.hook, NULL);
   }
+  hook_drop_guard(&once.hook);
   current_once = &once;
   int result = REAL(pthread_once)(control, run_initialiser);
   current_once = NULL;
