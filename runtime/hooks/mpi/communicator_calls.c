@@ -1,0 +1,73 @@
+// The calls that create and free communicators.
+#include "runtime/hooks/mpi/communicator.h"
+
+#define CONSTRUCTOR(name, parameters, arguments, add)                                                        \
+  WRAPPER int name(UNWRAP parameters, MPI_Comm *child) {                                                     \
+    struct hook hook;                                                                                        \
+    if (!library_begin(&hook, CALL_##name, 0))                                                               \
+      return P##name(UNWRAP arguments, child);                                                               \
+    int result = P##name(UNWRAP arguments, child);                                                           \
+    if (result == MPI_SUCCESS)                                                                               \
+      add;                                                                                                   \
+    return library_end(&hook, result);                                                                       \
+  }
+
+#define DERIVED(name, parameters, arguments)                                                                 \
+  CONSTRUCTOR(name, (MPI_Comm parent, UNWRAP parameters), (parent, UNWRAP arguments),                        \
+              communicator_add_child(&hook, parent, *child, *child))
+
+// clang-format off
+DERIVED(MPI_Comm_dup_with_info, (MPI_Info info), (info))
+DERIVED(MPI_Comm_create, (MPI_Group group), (group))
+DERIVED(MPI_Comm_split, (int color, int key), (color, key))
+DERIVED(MPI_Comm_split_type, (int type, int key, MPI_Info info), (type, key, info))
+DERIVED(MPI_Cart_create, (int count, const int sizes[], const int periods[], int reorder),
+        (count, sizes, periods, reorder))
+DERIVED(MPI_Cart_sub, (const int remaining[]), (remaining))
+DERIVED(MPI_Graph_create, (int count, const int index[], const int edges[], int reorder),
+        (count, index, edges, reorder))
+DERIVED(MPI_Dist_graph_create,
+        (int count, const int nodes[], const int degrees[], const int targets[], const int weights[],
+         MPI_Info info, int reorder),
+        (count, nodes, degrees, targets, weights, info, reorder))
+DERIVED(MPI_Dist_graph_create_adjacent,
+        (int in_degree, const int sources[], const int source_weights[], int out_degree, const int targets[],
+         const int target_weights[], MPI_Info info, int reorder),
+        (in_degree, sources, source_weights, out_degree, targets, target_weights, info, reorder))
+DERIVED(MPI_Intercomm_merge, (int high), (high))
+
+CONSTRUCTOR(MPI_Comm_dup, (MPI_Comm parent), (parent), communicator_add_child(&hook, parent, *child, parent))
+CONSTRUCTOR(MPI_Comm_create_group, (MPI_Comm parent, MPI_Group group, int tag), (parent, group, tag),
+            communicator_add_tagged(&hook, parent, *child, tag))
+// The world is the only ancestor that both groups are sure to share. Only the leaders need agree on the tag.
+CONSTRUCTOR(MPI_Intercomm_create, (MPI_Comm local, int leader, MPI_Comm bridge, int remote_leader, int tag),
+            (local, leader, bridge, remote_leader, tag),
+            communicator_add_tagged(&hook, MPI_COMM_WORLD, *child, 0))
+// clang-format on
+
+// Open MPI gives the handle at once.
+WRAPPER int MPI_Comm_idup(MPI_Comm parent, MPI_Comm *child, MPI_Request *request) {
+  struct hook hook;
+  if (!library_begin(&hook, CALL_MPI_Comm_idup, 0))
+    return PMPI_Comm_idup(parent, child, request);
+  int result = PMPI_Comm_idup(parent, child, request);
+  if (result == MPI_SUCCESS)
+    communicator_add_child(&hook, parent, *child, parent);
+  return library_end(&hook, result);
+}
+
+// Libraries free their communicators in attribute callbacks, so the table is kept right there too.
+static int destroy(enum call_id call, int (*real)(MPI_Comm *), MPI_Comm *comm) {
+  struct hook hook;
+  bool hooked = library_begin(&hook, call, 0);
+  if (comm && library_open_call())
+    communicator_remove(*comm);
+  int result = real(comm);
+  return hooked ? library_end(&hook, result) : result;
+}
+
+WRAPPER int MPI_Comm_free(MPI_Comm *comm) { return destroy(CALL_MPI_Comm_free, PMPI_Comm_free, comm); }
+
+WRAPPER int MPI_Comm_disconnect(MPI_Comm *comm) {
+  return destroy(CALL_MPI_Comm_disconnect, PMPI_Comm_disconnect, comm);
+}
