@@ -94,12 +94,12 @@ static int finish(struct window_access *access, int result) {
 
 // clang-format off
 #define NOTHING ((struct payload){0})
-#define OUT_P const void *out, int out_count, MPI_Datatype out_type
-#define OUT_A out, out_count, out_type
-#define IN_P void *in, int in_count, MPI_Datatype in_type
-#define IN_A in, in_count, in_type
-#define TARGET_P int target, MPI_Aint offset, int count, MPI_Datatype type
-#define TARGET_A target, offset, count, type
+#define OUT_P const void *out, int origresult_count, MPI_Datatype origresult_type
+#define OUT_A out, origresult_count, origresult_type
+#define IN_P void *in, int result_count, MPI_Datatype result_type
+#define IN_A in, result_count, result_type
+#define TARGET_P int target, MPI_Aint offset, int target_count, MPI_Datatype target_type
+#define TARGET_A target, offset, target_count, target_type
 
 ACCESS(MPI_Put, MPI_Rput, (OUT_P, TARGET_P), (OUT_A, TARGET_A), payload_of(OUT_A), NOTHING, NULL)
 ACCESS(MPI_Get, MPI_Rget, (IN_P, TARGET_P), (IN_A, TARGET_A), NOTHING, payload_of(IN_A), NULL)
