@@ -5,6 +5,7 @@
 #include "runtime/abi.h"
 
 #include <llvm/ADT/StringSwitch.h>
+#include <llvm/IR/DataLayout.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Operator.h>
 
