@@ -5,20 +5,12 @@ add_library(log_format STATIC ${format_sources})
 # All that follows goes into users' programs. It must not unwind, and must call only what its source calls.
 add_compile_options(-fPIC -fvisibility=hidden -fno-builtin -U_FORTIFY_SOURCE -fno-stack-protector)
 
-add_library(runtime_core OBJECT ${format_sources}
-  heap/heap.c heap/malloc.c heap/pool.c
-  hooks/expect.c hooks/hook.c hooks/real.c
-  hooks/process/children.c hooks/process/libraries.c hooks/process/signal_calls.c
-  hooks/threads/c11.c hooks/threads/create.c hooks/threads/join.c hooks/threads/life.c hooks/threads/locks.c
-  hooks/threads/waits.c
-  log/cursor.c log/definitions.c log/writer.c
-  order/access.c order/coherence.c order/entry.S order/journal.c order/lanes.c order/position.c
-  order/quick_paths.c order/thread.c order/timing.c order/unsupported.c
-  os/lock.c os/mode.c os/patience.c os/system.c
-  process/addresses.c process/ending.c process/facts.c process/folder.c process/interface.c process/job.c
-  process/modules.c process/options.c process/startup.c
-  replay/divergence.c replay/follow.c replay/recording.c replay/script.c
-  signals/actions.c signals/deferred.c signals/delivery.c signals/fatal.c)
+file(GLOB core_sources CONFIGURE_DEPENDS
+  heap/*.c hooks/*.c hooks/process/*.c hooks/threads/*.c log/*.c order/*.c order/*.S os/*.c process/*.c
+  replay/*.c signals/*.c)
+add_library(runtime_core OBJECT ${core_sources})
+add_subdirectory(hooks/libc)
+add_subdirectory(hooks/mpi)
 add_library(runtime_shim OBJECT shim/fallback.S shim/shim.c)
 # The core defines no memory function, so the compiler may expand them.
 target_compile_options(runtime_core PRIVATE -fbuiltin)
@@ -43,12 +35,5 @@ function(add_sealed_object name)
 endfunction()
 
 add_sealed_object(partrace-shim runtime_shim)
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/hooks/libc/CMakeLists.txt)
-  add_subdirectory(hooks/libc)
-  set(libc runtime_libc)
-endif()
-add_sealed_object(partrace runtime_core ${libc})
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/hooks/mpi/CMakeLists.txt)
-  add_subdirectory(hooks/mpi)
-  add_sealed_object(partrace-mpi runtime_core ${libc} runtime_mpi)
-endif()
+add_sealed_object(partrace runtime_core runtime_libc)
+add_sealed_object(partrace-mpi runtime_core runtime_libc runtime_mpi)

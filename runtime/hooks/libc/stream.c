@@ -1,0 +1,180 @@
+// The turns of stdio streams, and flockfile.
+#include "runtime/hooks/libc/stream.h"
+
+#include "runtime/hooks/libc/redirected.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <stdlib.h>
+
+enum { BUCKET_COUNT = 1021, NO_TENANT = 0 };
+
+static _Atomic(struct stream *) buckets[BUCKET_COUNT];
+static struct lock adding_lock;
+
+static _Atomic uint64_t tenant_count;
+static _Thread_local uint64_t own_tenant;
+
+struct stream *stream_find(const FILE *file) {
+  struct stream *stream = buckets[(uintptr_t)file % BUCKET_COUNT];
+  while (stream && stream->file != file)
+    stream = stream->next_in_bucket;
+  return stream;
+}
+
+struct stream *stream_find_or_add(FILE *file) {
+  struct stream *stream = stream_find(file);
+  if (stream)
+    return stream;
+  lock_acquire(&adding_lock);
+  stream = stream_find(file);
+  if (!stream && (stream = calloc(1, sizeof *stream))) {
+    stream->file = file;
+    stream->next_in_bucket = buckets[(uintptr_t)file % BUCKET_COUNT];
+    buckets[(uintptr_t)file % BUCKET_COUNT] = stream;
+  }
+  lock_release(&adding_lock);
+  return stream;
+}
+
+// The caller holds the stream.
+static void set_tenant(struct stream *stream, uint64_t tenant) {
+  stream->is_changing_tenant = true;
+  struct access access = access_begin();
+  piece_of_one(&access, stream->file, 1, true);
+  stream->tenant = tenant;
+  stream->is_changing_tenant = false;
+  access_end(&access);
+}
+
+// Returns the stream with its hook open, or null if the call passes through.
+static struct stream *enter_hook(struct hook *hook, enum call_id call, FILE *file, uint64_t argument) {
+  if (!file || !hook_enter(hook, call, file, argument))
+    return NULL;
+  stream_install_slots();
+  struct stream *stream = stream_find_or_add(file);
+  if (!stream)
+    hook_leave(hook);
+  return stream;
+}
+
+// Closes the hook. Returns 0 with the stream held, or EBUSY if the call may not wait for it.
+static int take_turn(struct hook *hook, struct stream *stream, bool may_wait) {
+  int result = hook_replaying() ? (int)hook_await(hook) : REAL(ftrylockfile)(stream->file);
+  if (!hook_replaying() && result != 0 && may_wait) {
+    hook_begin(hook, NULL);
+    REAL(flockfile)(stream->file);
+    result = 0;
+  }
+  if (result == 0)
+    hook_follow(hook, &stream->turn);
+  hook_end(hook, NULL, result);
+  if (hook_replaying() && result == 0)
+    REAL(flockfile)(stream->file);
+  hook_leave(hook);
+  if (result == 0 && stream->tenant != NO_TENANT && stream->tenant != own_tenant)
+    set_tenant(stream, NO_TENANT);
+  return result;
+}
+
+static void pass_turn(void *argument) {
+  struct stream_use *use = argument;
+  struct hook hook;
+  if (hook_enter(&hook, use->call, use->stream->file, 0)) {
+    hook_pass(&hook, &use->stream->turn);
+    hook_leave(&hook);
+  }
+  REAL(funlockfile)(use->stream->file);
+}
+
+void stream_enter(struct stream_use *use, enum call_id call, FILE *file, uint64_t argument) {
+  struct hook hook;
+  use->call = call;
+  use->stream = enter_hook(&hook, call, file, argument);
+  if (!use->stream)
+    return;
+  take_turn(&hook, use->stream, true);
+  _pthread_cleanup_push(&use->cleanup, pass_turn, use);
+}
+
+void stream_leave(struct stream_use *use) {
+  if (use->stream)
+    _pthread_cleanup_pop(&use->cleanup, true);
+}
+
+DEFINE_WRAPPER(void, flockfile, (FILE * file)) {
+  struct hook hook;
+  struct stream *stream = enter_hook(&hook, CALL_flockfile, file, 0);
+  if (stream)
+    take_turn(&hook, stream, true);
+  else
+    NEXT(flockfile)(file);
+}
+
+DEFINE_WRAPPER(int, ftrylockfile, (FILE * file)) {
+  struct hook hook;
+  struct stream *stream = enter_hook(&hook, CALL_ftrylockfile, file, 0);
+  return stream ? take_turn(&hook, stream, false) : NEXT(ftrylockfile)(file);
+}
+
+DEFINE_WRAPPER(void, funlockfile, (FILE * file)) {
+  struct hook hook;
+  struct stream *stream = enter_hook(&hook, CALL_funlockfile, file, 0);
+  if (stream) {
+    hook_end(&hook, NULL, 0);
+    hook_pass(&hook, &stream->turn);
+    hook_leave(&hook);
+  }
+  NEXT(funlockfile)(file);
+}
+
+// Moves a byte between `byte` and the buffer, if this thread is the tenant and the buffer allows it.
+static bool move_as_tenant(FILE *file, int *byte, bool is_put) {
+  struct stream *stream = own_tenant != NO_TENANT ? stream_find(file) : NULL;
+  if (!stream)
+    return false;
+  struct access access = access_begin();
+  piece_of_one(&access, file, 1, true);
+  bool has_moved = false;
+  if (stream->tenant == own_tenant) {
+    // The lock keeps out unrecorded threads. A thread that ends the tenancy holds it and waits for this
+    // piece.
+    bool is_locked;
+    while (!(is_locked = REAL(ftrylockfile)(file) == 0) && !stream->is_changing_tenant)
+      sched_yield();
+    if (is_put && (has_moved = file->_IO_write_ptr < file->_IO_write_end))
+      *file->_IO_write_ptr++ = (char)*byte;
+    else if (!is_put && (has_moved = file->_IO_read_ptr < file->_IO_read_end))
+      *byte = (unsigned char)*file->_IO_read_ptr++;
+    if (is_locked)
+      REAL(funlockfile)(file);
+  }
+  access_end(&access);
+  return has_moved;
+}
+
+static void become_tenant(const struct stream_use *use) {
+  if (!use->stream)
+    return;
+  if (own_tenant == NO_TENANT)
+    own_tenant = ++tenant_count;
+  if (use->stream->tenant != own_tenant)
+    set_tenant(use->stream, own_tenant);
+}
+
+int stream_get_byte(enum call_id call, FILE *file) {
+  int byte;
+  if (move_as_tenant(file, &byte, false))
+    return byte;
+  USE_STREAM(call, file, 0);
+  become_tenant(&use);
+  return REAL(fgetc)(file);
+}
+
+int stream_put_byte(enum call_id call, FILE *file, int byte) {
+  if (move_as_tenant(file, &byte, true))
+    return (unsigned char)byte;
+  USE_STREAM(call, file, (unsigned char)byte);
+  become_tenant(&use);
+  return REAL(fputc)(byte, file);
+}
