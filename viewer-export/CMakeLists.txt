@@ -1,0 +1,3 @@
+add_subdirectory(trace)
+add_subdirectory(model)
+add_subdirectory(export)

@@ -1,0 +1,6 @@
+pkg_check_modules(JSON_C REQUIRED IMPORTED_TARGET json-c)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+add_executable(partrace ${sources})
+target_link_libraries(partrace PRIVATE export trace PkgConfig::JSON_C)
+install(TARGETS partrace RUNTIME DESTINATION bin)

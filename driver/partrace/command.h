@@ -7,6 +7,8 @@
 #include "viewer-export/trace/selection.h"
 #include "viewer-export/trace/trace.h"
 
+#define COMMAND_DEFAULT_TRACE TRACE_DEFAULT_ROOT "/" TRACE_LATEST_LINK
+
 // Besides the statuses of format.h: the output could not be written, or a file could not be removed.
 enum { STATUS_IO_ERROR = 74 };
 

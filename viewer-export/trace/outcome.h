@@ -13,10 +13,14 @@ int outcome_process_status(const struct trace_process *process);
 // Like "exited with status 3" or "crashed with SIGSEGV in thread 2".
 char *outcome_describe(const struct trace_process *process);
 
-// The first process, in time, whose status is known and not 0. Null if there is none.
+// The first process, in time, that ended abnormally or with a status other than 0. Null if there is none.
 const struct trace_process *outcome_first_failure(const struct trace *trace);
 // That process's status; otherwise 0 if every rank is known to have ended well, or else OUTCOME_UNKNOWN.
 int outcome_job_status(const struct trace *trace);
+
+bool outcome_is_running(const struct trace *trace);
+// The process that speaks for the job: the lowest rank whose log has its command line, if any has.
+const struct trace_process *outcome_first_process(const struct trace *trace);
 
 // The ranks that left no log; null if there is none.
 struct selection *outcome_missing_ranks(const struct trace *trace);

@@ -16,7 +16,8 @@ void selection_free(struct selection *selection);
 void selection_add(struct selection *selection, uint32_t first, uint32_t last);
 // A null selection holds everything.
 bool selection_contains(const struct selection *selection, uint32_t number);
-// The caller frees the text with g_free.
+// These give "0,4-7", and "ranks 0,4-7" or "rank 3". The caller frees the text with g_free.
 char *selection_format(const struct selection *selection);
+char *selection_format_ranks(const struct selection *selection);
 
 #endif

@@ -15,6 +15,9 @@ struct symbols_frame {
   bool is_inlined; // into the next frame
 };
 
+// Null if no module holds the address.
+const struct trace_module *symbols_find_module(const struct trace_process *process, uint64_t address);
+
 // The frames of the process's ending, innermost first, as an array of `struct symbols_frame` that owns its
 // texts. A module is read from its kept copy, or from its own path if the build id still matches.
 GArray *symbols_resolve_backtrace(const struct trace_process *process);

@@ -91,6 +91,7 @@ struct trace_process {
   uint32_t rank;
   enum trace_completeness completeness;
   const char *stop_reason;
+  bool is_running; // also if its recording has stopped
 
   // False if the log ends before the `process` event; the facts below are then empty.
   bool has_started;

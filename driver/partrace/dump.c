@@ -1,0 +1,77 @@
+// partrace dump: prints events in order of time.
+#include "driver/partrace/command.h"
+#include "driver/partrace/event_output.h"
+#include "viewer-export/trace/merge.h"
+
+#include <stdio.h>
+
+static struct {
+  char *ranks;
+  char *threads;
+  gboolean process;
+  gboolean environment;
+  gboolean json;
+} given;
+
+static const GOptionEntry options[] = {
+    {"ranks", 0, 0, G_OPTION_ARG_FILENAME, (gpointer)&given.ranks, "Only these ranks, like 0,4-7", "RANKS"},
+    {"threads", 0, 0, G_OPTION_ARG_FILENAME, (gpointer)&given.threads, "Only these threads of each rank",
+     "THREADS"},
+    {"process", 0, 0, G_OPTION_ARG_NONE, &given.process,
+     "Add each process's own stream: sites, modules, ending", NULL},
+    {"environment", 0, 0, G_OPTION_ARG_NONE, &given.environment, "Add that stream with the environment in it",
+     NULL},
+    {"json", 0, 0, G_OPTION_ARG_NONE, &given.json, "Print a JSON array, one event a line", NULL},
+    G_OPTION_ENTRY_NULL,
+};
+
+static void print_events(struct trace_merge *merge, GError **error) {
+  g_autoptr(GString) line = g_string_new(NULL);
+  const char *separator = "\n";
+  if (given.json)
+    putchar('[');
+  for (const struct trace_event *event; !ferror(stdout) && (event = trace_merge_next(merge, error));) {
+    if (event->kind == EVENT_variable && !given.environment)
+      continue;
+    if (given.json) {
+      fputs(separator, stdout);
+      json_print_compact(event_output_json(event));
+      separator = ",\n";
+    } else {
+      event_output_text(g_string_truncate(line, 0), event);
+      puts(line->str);
+    }
+  }
+  if (given.json)
+    puts("\n]");
+}
+
+static int run(char **operands) {
+  struct selection *threads = command_parse_selection("--threads", given.threads);
+  struct trace *trace = command_open_trace(operands[0]);
+  struct selection *ranks = command_parse_ranks(trace, "--ranks", given.ranks);
+
+  struct trace_merge *merge =
+      trace_merge_open(trace, &(struct trace_filter){ranks, threads, given.process || given.environment});
+  GError *error = NULL;
+  print_events(merge, &error);
+  command_check(error);
+  command_warn_if_partial(trace);
+
+  trace_merge_close(merge);
+  selection_free(ranks);
+  selection_free(threads);
+  trace_close(trace);
+  return 0;
+}
+
+const struct command dump_command = {
+    .name = "dump",
+    .operands = "[TRACE]",
+    .summary = "Print a trace's events in order of time",
+    .details = "A line holds the seconds since the job's start, RANK.THREAD:INDEX, the kind and its fields.\n"
+               "An edge like T2@57 says that the event follows tick 57 of thread 2.",
+    .options = options,
+    .max_operands = 1,
+    .run = run,
+};

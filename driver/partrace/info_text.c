@@ -1,0 +1,254 @@
+// `partrace info` for people. What several ranks have in common is said once.
+#include "driver/partrace/info.h"
+#include "driver/partrace/text.h"
+#include "viewer-export/trace/folder.h"
+#include "viewer-export/trace/outcome.h"
+#include "viewer-export/trace/symbols.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum { MAX_UNGROUPED_RANKS = 8, MAX_LISTED_THREADS = 16 };
+
+// The processes that share a text.
+struct group {
+  char *text;
+  struct selection *ranks;
+  const struct trace_process *first;
+  const struct trace_process *last;
+  uint32_t process_count;
+  uint64_t thread_count;
+  uint64_t event_count;
+};
+
+struct grouping {
+  GPtrArray *groups; // in order of appearance
+  GHashTable *by_text;
+};
+
+// Calls add_to_group for each of the process's texts.
+typedef void group_process(struct grouping *grouping, const struct trace_process *process);
+
+static void free_group(void *untyped) {
+  struct group *group = untyped;
+  g_free(group->text);
+  selection_free(group->ranks);
+  g_free(group);
+}
+
+// Takes the text over.
+static void add_to_group(struct grouping *grouping, const struct trace_process *process, GString *text) {
+  struct group *group = g_hash_table_lookup(grouping->by_text, text->str);
+  if (!group) {
+    group = g_new(struct group, 1);
+    *group = (struct group){.text = g_strdup(text->str), .ranks = selection_new(), .first = process};
+    g_hash_table_insert(grouping->by_text, group->text, group);
+    g_ptr_array_add(grouping->groups, group);
+  }
+  g_string_free(text, true);
+  if (group->last == process)
+    return;
+  group->last = process;
+  selection_add(group->ranks, process->rank, process->rank);
+  group->process_count++;
+  group->thread_count += process->threads->len;
+  group->event_count += process->event_count;
+}
+
+static GPtrArray *make_groups(const struct trace *trace, group_process *add) {
+  g_autoptr(GHashTable) by_text = g_hash_table_new(g_str_hash, g_str_equal);
+  struct grouping grouping = {g_ptr_array_new_with_free_func(free_group), by_text};
+  for (guint i = 0; i < trace->processes->len; i++)
+    add(&grouping, g_ptr_array_index(trace->processes, i));
+  return grouping.groups;
+}
+
+static const char *plural(uint64_t count) { return count == 1 ? "" : "s"; }
+
+// Takes the value over.
+static void print_fact(const char *label, char *value) {
+  printf("%-11s%s\n", label, value);
+  g_free(value);
+}
+
+static char *describe_status(const struct trace *trace) {
+  const struct trace_process *failure = outcome_first_failure(trace);
+  if (failure) {
+    g_autofree char *outcome = outcome_describe(failure);
+    return g_strdup_printf("%d (rank %u %s)", outcome_job_status(trace), failure->rank, outcome);
+  }
+  if (outcome_is_running(trace))
+    return g_strdup("running");
+  return g_strdup(outcome_job_status(trace) == OUTCOME_UNKNOWN ? "unknown" : "0");
+}
+
+static void print_job(const struct trace *trace) {
+  const struct trace_process *first = outcome_first_process(trace);
+  g_autofree char *launcher = text_printable(first->launcher);
+  print_fact("Trace:", text_printable(trace->folder));
+  print_fact("Command:", text_command_line(first));
+  print_fact("Directory:", text_printable(first->directory));
+  print_fact("Started:", text_date(trace->wall_time));
+  print_fact("Duration:", text_duration(trace->duration));
+  print_fact("Size:", text_size(folder_size(trace->folder)));
+  print_fact("Ranks:",
+             g_strdup_printf("%u%s%s", trace->rank_count, *launcher ? ", started by " : "", launcher));
+  print_fact("Status:", describe_status(trace));
+  g_auto(GStrv) warnings = outcome_warnings(trace);
+  for (char **warning = warnings; *warning; warning++)
+    print_fact("Warning:", text_printable(*warning));
+}
+
+static void append_module_offset(GString *out, const struct trace_module *module, uint64_t address) {
+  if (module) {
+    text_append(out, module->path, -1);
+    g_string_append_c(out, '+');
+  }
+  g_string_append_printf(out, "0x%" PRIx64, address - (module ? module->bias : 0));
+}
+
+static void print_backtrace(const struct trace_process *process) {
+  g_autoptr(GArray) frames = symbols_resolve_backtrace(process);
+  if (frames->len && process->ending->address)
+    printf("  faulting address 0x%" PRIx64 "\n", process->ending->address);
+  for (guint i = 0; i < frames->len; i++) {
+    const struct symbols_frame *frame = &g_array_index(frames, struct symbols_frame, i);
+    g_autoptr(GString) line = g_string_new(NULL);
+    text_append(line, frame->function ? frame->function : "??", -1);
+    g_string_append(line, frame->file ? " at " : " in ");
+    if (frame->file)
+      text_append_position(line, frame->file, frame->line, frame->column);
+    else
+      append_module_offset(line, frame->module, frame->address);
+    printf("  #%-2u %s%s\n", i, line->str, frame->is_inlined ? " (inlined)" : "");
+  }
+}
+
+static void print_threads(const struct trace_process *process, bool lists_everything) {
+  guint count = lists_everything ? process->threads->len : MIN(process->threads->len, MAX_LISTED_THREADS);
+  for (guint i = 0; i < count; i++) {
+    const struct trace_thread *thread = g_ptr_array_index(process->threads, i);
+    g_autofree char *start = text_duration(thread->first_time);
+    g_autofree char *end = text_duration(thread->last_time);
+    printf("    thread %u: %" PRIu64 " event%s from %s to %s", thread->number, thread->event_count,
+           plural(thread->event_count), start, end);
+    if (thread->creator >= 0)
+      printf(", created by thread %" PRId64, thread->creator);
+    putchar('\n');
+  }
+  if (count < process->threads->len)
+    printf("    and %u more, which --all lists\n", process->threads->len - count);
+}
+
+static void group_by_rank(struct grouping *grouping, const struct trace_process *process) {
+  GString *key = g_string_new(NULL);
+  g_string_printf(key, "%u", process->rank);
+  add_to_group(grouping, process, key);
+}
+
+static void group_by_ending(struct grouping *grouping, const struct trace_process *process) {
+  g_autofree char *outcome = outcome_describe(process);
+  GString *key = g_string_new(outcome);
+  for (guint i = 0; process->ending && i < process->ending->backtrace->len; i++) {
+    uint64_t address = g_array_index(process->ending->backtrace, uint64_t, i);
+    append_module_offset(g_string_append_c(key, ' '), symbols_find_module(process, address), address);
+  }
+  add_to_group(grouping, process, key);
+}
+
+static void print_processes(const struct info *info) {
+  bool separately = info->lists_everything || info->trace->processes->len <= MAX_UNGROUPED_RANKS;
+  g_autoptr(GPtrArray) groups = make_groups(info->trace, separately ? group_by_rank : group_by_ending);
+  for (guint i = 0; i < groups->len; i++) {
+    const struct group *group = g_ptr_array_index(groups, i);
+    const struct trace_process *process = group->first;
+    g_autofree char *ranks = selection_format_ranks(group->ranks);
+    g_autofree char *outcome = outcome_describe(process);
+    printf("\n%s %s%s\n", ranks, group->process_count > 1 ? "each " : "", outcome);
+    print_backtrace(process);
+    printf("  %" PRIu64 " thread%s, %" PRIu64 " event%s", group->thread_count, plural(group->thread_count),
+           group->event_count, plural(group->event_count));
+    if (group->process_count == 1 && process->has_started) {
+      g_autofree char *host = text_printable(process->host);
+      printf(", pid %" PRIu64 " on %s\n", process->pid, host);
+      print_threads(process, info->lists_everything);
+    } else {
+      putchar('\n');
+    }
+  }
+}
+
+static void group_unsupported(struct grouping *grouping, const struct trace_process *process) {
+  for (guint i = 0; i < process->unsupported->len; i++) {
+    const struct trace_unsupported *unsupported =
+        &g_array_index(process->unsupported, struct trace_unsupported, i);
+    GString *line = g_string_new(NULL);
+    text_append(line, unsupported->name, -1);
+    if (unsupported->site->id)
+      text_append_site(g_string_append(line, " in "), unsupported->site);
+    add_to_group(grouping, process, line);
+  }
+}
+
+static void group_untimed(struct grouping *grouping, const struct trace_process *process) {
+  for (guint i = 0; i < process->untimed->len; i++) {
+    GString *line = g_string_new(NULL);
+    text_append_site(line, g_array_index(process->untimed, struct trace_untimed, i).function);
+    add_to_group(grouping, process, line);
+  }
+}
+
+static void add_recorded_text(struct grouping *grouping, const struct trace_process *process,
+                              const char *text) {
+  GString *line = g_string_new(NULL);
+  text_append(line, text, -1);
+  add_to_group(grouping, process, line);
+}
+
+static void group_uninstrumented(struct grouping *grouping, const struct trace_process *process) {
+  for (guint i = 0; i < process->modules->len; i++) {
+    const struct trace_module *module = &g_array_index(process->modules, struct trace_module, i);
+    if (!module->instrumented)
+      add_recorded_text(grouping, process, module->path);
+  }
+}
+
+static void group_environment(struct grouping *grouping, const struct trace_process *process) {
+  for (guint i = 0; i < process->environment->len; i++)
+    add_recorded_text(grouping, process, g_ptr_array_index(process->environment, i));
+}
+
+static void print_section(const struct trace *trace, const char *title, group_process *add) {
+  g_autoptr(GPtrArray) groups = make_groups(trace, add);
+  if (groups->len)
+    printf("\n%s:\n", title);
+  for (guint i = 0; i < groups->len; i++) {
+    const struct group *group = g_ptr_array_index(groups, i);
+    g_autofree char *ranks = selection_format_ranks(group->ranks);
+    if (group->process_count == trace->processes->len)
+      printf("  %s\n", group->text);
+    else
+      printf("  %s (%s)\n", group->text, ranks);
+  }
+}
+
+static void print_counts(const GPtrArray *counts) {
+  if (counts->len)
+    puts("\nEvents:");
+  for (guint i = 0; i < counts->len; i++) {
+    const struct info_count *count = g_ptr_array_index(counts, i);
+    g_autofree char *kind = text_printable(count->kind);
+    printf("  %12" PRIu64 " %s\n", count->events, kind);
+  }
+}
+
+void info_print_text(const struct info *info) {
+  print_job(info->trace);
+  print_processes(info);
+  print_counts(info->counts);
+  print_section(info->trace, "Unsupported, so a replay may differ", group_unsupported);
+  print_section(info->trace, "Short, frequent functions that stopped being timed", group_untimed);
+  print_section(info->trace, "Modules that were not instrumented", group_uninstrumented);
+  if (info->with_environment)
+    print_section(info->trace, "Environment", group_environment);
+}

@@ -1,0 +1,71 @@
+#include "driver/partrace/text.h"
+
+#include <inttypes.h>
+
+void text_append(GString *out, const char *text, gssize size) {
+  static char not_ascii[129];
+  for (int byte = 0x80; !not_ascii[127]; byte++)
+    not_ascii[byte - 0x80] = (char)byte;
+  g_autofree char *valid = g_utf8_make_valid(text, size);
+  g_autofree char *escaped = g_strescape(valid, not_ascii);
+  g_string_append(out, escaped);
+}
+
+void text_append_position(GString *out, const char *file, uint32_t line, uint32_t column) {
+  text_append(out, file, -1);
+  if (line)
+    g_string_append_printf(out, ":%u", line);
+  if (line && column)
+    g_string_append_printf(out, ":%u", column);
+}
+
+void text_append_site(GString *out, const struct trace_site *site) {
+  if (!site->id) {
+    g_string_append(out, "an unknown place");
+    return;
+  }
+  for (; site; site = site->inlined_at) {
+    text_append(out, site->function, -1);
+    g_string_append(out, " at ");
+    text_append_position(out, site->file, site->line, site->column);
+    if (site->inlined_at)
+      g_string_append(out, ", inlined into ");
+  }
+}
+
+char *text_printable(const char *text) {
+  GString *out = g_string_new(NULL);
+  text_append(out, text, -1);
+  return g_string_free(out, false);
+}
+
+char *text_command_line(const struct trace_process *process) {
+  GString *out = g_string_new(NULL);
+  for (guint i = 0; i < process->arguments->len; i++) {
+    g_autofree char *argument = text_printable(g_ptr_array_index(process->arguments, i));
+    const char *quote = !*argument || strpbrk(argument, " \\'") ? "\"" : "";
+    g_string_append_printf(out, "%s%s%s%s", i ? " " : "", quote, argument, quote);
+  }
+  return g_string_free(out, false);
+}
+
+char *text_duration(uint64_t nanoseconds) {
+  if (nanoseconds < 1000)
+    return g_strdup_printf("%" PRIu64 "ns", nanoseconds);
+  if (nanoseconds < 1000000)
+    return g_strdup_printf("%.1fus", (double)nanoseconds / 1e3);
+  if (nanoseconds < 1000000000)
+    return g_strdup_printf("%.1fms", (double)nanoseconds / 1e6);
+  return g_strdup_printf("%.2fs", (double)nanoseconds / 1e9);
+}
+
+char *text_date(uint64_t wall_time) {
+  g_autoptr(GDateTime) date = g_date_time_new_from_unix_local((gint64)(wall_time / 1000000000));
+  return wall_time ? g_date_time_format(date, "%F %T") : g_strdup("unknown");
+}
+
+char *text_size(uint64_t bytes) {
+  // GLib separates the unit with a no-break space.
+  g_autofree char *size = g_format_size(bytes);
+  return g_utf8_normalize(size, -1, G_NORMALIZE_ALL);
+}

@@ -1,0 +1,31 @@
+// Extrae's numbers for states and events, which Paraver's stock views select, and our own additions.
+#ifndef PARTRACE_EXPORT_EXTRAE_H
+#define PARTRACE_EXPORT_EXTRAE_H
+
+#include "viewer-export/trace/trace.h"
+
+enum extrae_state {
+#define STATE(name, number, label, red, green, blue) STATE_##name = number,
+#define TYPE(name, number, label)
+#include "viewer-export/export/extrae.def"
+};
+
+enum extrae_type {
+#define STATE(name, number, label, red, green, blue)
+#define TYPE(name, number, label) TYPE_##name = number,
+#include "viewer-export/export/extrae.def"
+};
+
+// The tags of communication records that are no MPI messages.
+enum { TAG_HAND_OVER = 77000101, TAG_CREATION = 77000102, TAG_JOIN = 77000103 };
+
+struct extrae_call {
+  enum extrae_state state;
+  enum extrae_type type;
+  uint32_t value;    // 0 if Extrae has none
+  const char *label; // of the value
+};
+
+struct extrae_call extrae_describe_call(const struct trace_call *call);
+
+#endif

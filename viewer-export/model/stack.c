@@ -1,0 +1,71 @@
+// Turns a thread's openings and closings into complete, properly nested states.
+#include "viewer-export/model/stack.h"
+
+static bool is_shown(const struct model_state *state) {
+  return state->kind != MODEL_CALL || state->call.function->role != ROLE_internal;
+}
+
+void stack_start(struct stack *stack, const struct emitter *emitter, const struct model_thread *thread) {
+  const struct trace_thread *recorded = thread->recorded;
+  *stack = (struct stack){emitter, g_new0(struct stack_frame, 1), recorded->first_time};
+  stack->top->state = (struct model_state){
+      MODEL_LIFE, .thread = thread, .site = trace_find_site(recorded->process, 0), .begin = stack->now};
+}
+
+struct stack_frame *stack_open(struct stack *stack, enum model_state_kind kind, const struct trace_site *site,
+                               uint64_t time) {
+  struct stack_frame *outer = stack->top;
+  if (!outer->inner) {
+    outer->inner = g_new0(struct stack_frame, 1);
+    outer->inner->outer = outer;
+    outer->inner->state = (struct model_state){
+        .depth = outer->state.depth + 1, .thread = outer->state.thread, .parent = &outer->state};
+  }
+  struct stack_frame *frame = stack->top = outer->inner;
+  frame->state.kind = kind;
+  frame->state.is_unfinished = false;
+  frame->state.surrounding = is_shown(&outer->state) && outer->state.kind != MODEL_FUNCTION
+                                 ? &outer->state
+                                 : outer->state.surrounding;
+  frame->state.site = site;
+  frame->state.begin = stack_advance(stack, time);
+  frame->innermost_call = kind == MODEL_CALL ? frame : outer->innermost_call;
+  frame->innermost_function = kind == MODEL_FUNCTION ? frame : outer->innermost_function;
+  frame->has_released = false;
+  return frame;
+}
+
+static void close_top(struct stack *stack) {
+  struct model_state *state = &stack->top->state;
+  state->end = stack->now;
+  if (is_shown(state))
+    emit_state(stack->emitter, state);
+  stack->top = stack->top->outer;
+}
+
+static void abandon_top(struct stack *stack) {
+  stack->top->state.is_unfinished = true;
+  close_top(stack);
+}
+
+void stack_close(struct stack *stack, struct stack_frame *frame) {
+  while (stack->top != frame)
+    abandon_top(stack);
+  close_top(stack);
+}
+
+void stack_unwind(struct stack *stack) {
+  while (stack->top->outer)
+    abandon_top(stack);
+}
+
+void stack_finish(struct stack *stack) {
+  stack_unwind(stack);
+  struct stack_frame *frame = stack->top;
+  close_top(stack);
+  while (frame) {
+    struct stack_frame *inner = frame->inner;
+    g_free(frame);
+    frame = inner;
+  }
+}

@@ -1,0 +1,22 @@
+// What a trace folder tells without its logs being read, so these work on damaged traces too.
+#ifndef PARTRACE_TRACE_FOLDER_H
+#define PARTRACE_TRACE_FOLDER_H
+
+#include "viewer-export/trace/trace.h"
+
+// Fails with TRACE_ERROR_MISSING unless the path is a folder with a job file.
+bool folder_check(const char *folder, GError **error);
+// The names of the traces directly inside `root`, oldest first, without links. Null if `root` cannot be read,
+// which sets errno. The caller frees the vector with g_strfreev.
+char **folder_list_traces(const char *root);
+// The ranks that have a log, in order, as uint32_t. The caller frees the array.
+GArray *folder_list_ranks(const char *folder);
+// Whether the name is that of a log or a live file.
+bool folder_is_rank_file(const char *name);
+// Whether a process holds its live file.
+bool folder_rank_is_running(const char *folder, uint32_t rank);
+bool folder_is_running(const char *folder);
+// Bytes of all files, not counting holes.
+uint64_t folder_size(const char *folder);
+
+#endif

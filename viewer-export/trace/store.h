@@ -1,0 +1,63 @@
+// What the reader's files share and its users do not see.
+#ifndef PARTRACE_TRACE_STORE_H
+#define PARTRACE_TRACE_STORE_H
+
+#include "viewer-export/trace/cursor.h"
+
+#include <zstd.h>
+
+// A frame of the log, or a slot of the live file.
+struct frame_reference {
+  uint64_t offset;
+  uint8_t *slot_events; // a copy, since a running process reuses its slots; null for a frame
+  uint32_t raw_size;
+  uint32_t packed_size;
+  uint32_t event_count;
+};
+
+struct stream_index {
+  GArray *frames;       // of struct frame_reference, in order; slots come last
+  uint64_t event_count; // of the frames alone, like the next member
+  uint64_t last_time;
+};
+
+struct process_log {
+  const char *log_path;
+  const char *live_path;
+  GHashTable *streams; // stream number -> struct stream_index
+  GPtrArray *kinds;    // of struct trace_kind *, by recorded number, with gaps
+  GHashTable *sites;   // recorded number -> struct trace_site
+  GHashTable *calls;   // recorded number -> struct trace_call
+  GPtrArray *by_lane;  // the threads, by lane and then by first tick
+
+  // The `process` event's time on both clocks.
+  uint64_t start_time;
+  uint64_t start_wall_time;
+  uint32_t rank_count;
+  // Added to recorded times, modulo 2^64. It is 0 until all processes are loaded.
+  uint64_t clock_shift;
+};
+
+struct trace_store {
+  GStringChunk *texts;
+  GHashTable *distinct_sites; // a set of struct trace_site
+  ZSTD_DCtx *decompressor;
+};
+
+// Equal texts give the same pointer. A text ends at its first NUL.
+const char *store_text(const struct trace *trace, struct bytes text);
+// A recorded time on the job's axis.
+uint64_t store_job_time(const struct trace_process *process, uint64_t recorded);
+
+// Sets a TRACE_ERROR_CORRUPT and returns false.
+bool store_corrupt(GError **error, const char *path, uint64_t offset, const char *format, ...)
+    G_GNUC_PRINTF(4, 5);
+// Sets a TRACE_ERROR_MISSING from errno and returns false.
+bool store_unreadable(GError **error, const char *path);
+
+// Recorded numbers as the keys of a direct hash table.
+static inline gpointer store_key(uint64_t number) {
+  return GSIZE_TO_POINTER(number); // NOLINT(performance-no-int-to-ptr)
+}
+
+#endif

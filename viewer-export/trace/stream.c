@@ -1,0 +1,129 @@
+#include "viewer-export/trace/stream.h"
+
+#include "viewer-export/trace/schema.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+struct stream stream_start(const struct trace_process *process, const struct trace_thread *thread) {
+  const struct stream_index *index =
+      thread ? thread->index : g_hash_table_lookup(process->log->streams, store_key(LOG_PROCESS_STREAM));
+  return (struct stream){.process = process, .thread = thread, .index = index};
+}
+
+void stream_finish(struct stream *stream) { g_free(g_steal_pointer(&stream->buffer)); }
+
+static const struct frame_reference *frame_at(const struct stream *stream, guint number) {
+  return &g_array_index(stream->index->frames, struct frame_reference, number);
+}
+
+void stream_skip_frames(struct stream *stream) {
+  while (stream->next_frame < stream->index->frames->len &&
+         !frame_at(stream, stream->next_frame)->slot_events)
+    stream->next_frame++;
+  stream->next_index = stream->index->event_count;
+}
+
+static bool bad_event(const struct stream *stream, const char *flaw, GError **error) {
+  const struct frame_reference *frame = frame_at(stream, stream->next_frame - 1);
+  const struct process_log *log = stream->process->log;
+  g_autofree char *owner =
+      stream->thread ? g_strdup_printf("thread %u", stream->thread->number) : g_strdup("the process stream");
+  return store_corrupt(error, frame->slot_events ? log->live_path : log->log_path, frame->offset,
+                       "event %" PRIu64 " of %s %s", stream->next_index, owner, flaw);
+}
+
+// The file is opened for each frame, so that a job of any size needs one descriptor.
+static bool unpack_frame(struct stream *stream, const struct frame_reference *frame, GError **error) {
+  const char *path = stream->process->log->log_path;
+  int file = open(path, O_RDONLY | O_CLOEXEC);
+  if (file < 0)
+    return store_unreadable(error, path);
+  g_autofree uint8_t *packed = g_malloc(frame->packed_size);
+  ssize_t packed_size =
+      pread(file, packed, frame->packed_size, (off_t)(frame->offset + sizeof(struct log_frame)));
+  if (packed_size < 0)
+    store_unreadable(error, path);
+  close(file);
+  if (packed_size < 0)
+    return false;
+
+  stream->buffer = g_malloc(frame->raw_size + 1);
+  size_t size = ZSTD_decompressDCtx(stream->process->trace->store->decompressor, stream->buffer,
+                                    frame->raw_size, packed, (size_t)packed_size);
+  if (ZSTD_isError(size))
+    return store_corrupt(error, path, frame->offset, "the frame does not decompress (%s)",
+                         ZSTD_getErrorName(size));
+  return size == frame->raw_size ||
+         store_corrupt(error, path, frame->offset, "the frame is shorter than its header says");
+}
+
+static enum stream_state load_next_frame(struct stream *stream, GError **error) {
+  stream_finish(stream);
+  const struct frame_reference *done = stream->decoder.end ? frame_at(stream, stream->next_frame - 1) : NULL;
+  if (done && !done->slot_events && done->event_count != stream->events_in_frame) {
+    store_corrupt(error, stream->process->log->log_path, done->offset,
+                  "the frame holds %u events, but its header says %u", stream->events_in_frame,
+                  done->event_count);
+    return STREAM_FAILED;
+  }
+  stream->decoder = (struct decoder){0};
+  if (!stream->index || stream->next_frame == stream->index->frames->len)
+    return STREAM_ENDED;
+
+  const struct frame_reference *frame = frame_at(stream, stream->next_frame++);
+  if (!frame->slot_events && !unpack_frame(stream, frame, error))
+    return STREAM_FAILED;
+  stream->decoder.next = frame->slot_events ? frame->slot_events : stream->buffer;
+  stream->decoder.end = stream->decoder.next + frame->raw_size;
+  stream->events_in_frame = 0;
+  return STREAM_READY;
+}
+
+enum stream_state stream_advance(struct stream *stream, GError **error) {
+  while (stream->decoder.next == stream->decoder.end) {
+    enum stream_state state = load_next_frame(stream, error);
+    if (state != STREAM_READY)
+      return state;
+  }
+  uint64_t recorded = 0;
+  if (!codec_decode_head(&stream->decoder, &stream->next_kind, &recorded)) {
+    bad_event(stream, "is malformed", error);
+    return STREAM_FAILED;
+  }
+  // Users rely on a stream's times never falling.
+  uint64_t time = store_job_time(stream->process, recorded);
+  stream->next_time = MAX(stream->next_time, time);
+  return STREAM_READY;
+}
+
+static size_t value_size(enum field_type type) {
+  bool is_sequence = type == FIELD_TEXT || type == FIELD_BYTES || type == FIELD_LIST || type == FIELD_EDGES;
+  return is_sequence ? sizeof(union trace_value) : sizeof(uint64_t);
+}
+
+bool stream_decode(struct stream *stream, struct stream_output *output, GError **error) {
+  const struct trace_kind *kind = schema_find(stream->process->log->kinds, stream->next_kind);
+  if (!kind)
+    return bad_event(stream, "is of a kind that the log does not describe", error);
+
+  struct trace_event *event = &output->event;
+  memset(&event->as, 0, sizeof event->as);
+  stream->decoder.lists = &output->lists;
+  for (size_t i = 0; i < kind->field_count; i++) {
+    const struct trace_field *field = &kind->fields[i];
+    if (!codec_decode_field(&stream->decoder, field->type, &event->values[i]))
+      return bad_event(stream, "is malformed", error);
+    if (field->offset >= 0)
+      memcpy((char *)&event->as + field->offset, &event->values[i], value_size(field->type));
+  }
+  event->process = stream->process;
+  event->thread = stream->thread;
+  event->index = stream->next_index++;
+  event->time = stream->next_time;
+  event->kind = kind->known_as;
+  event->description = kind;
+  stream->events_in_frame++;
+  return true;
+}

@@ -1,0 +1,120 @@
+// Opens a job: loads every rank, and puts all hosts' clocks on one axis.
+#include "viewer-export/trace/trace.h"
+
+#include "viewer-export/trace/definitions.h"
+#include "viewer-export/trace/folder.h"
+#include "viewer-export/trace/process.h"
+
+#include <stdlib.h>
+
+// Ranks on a host share CLOCK_MONOTONIC. One offset to wall time for all of them keeps their order exact.
+static uint64_t wall_offset(GHashTable *first_on_host, const struct trace_process *process) {
+  const struct process_log *first = g_hash_table_lookup(first_on_host, process->host);
+  if (!first) {
+    first = process->log;
+    g_hash_table_insert(first_on_host, (gpointer)process->host, process->log);
+  }
+  return first->start_wall_time - first->start_time;
+}
+
+static void align_clocks(struct trace *trace) {
+  g_autoptr(GHashTable) first_on_host = g_hash_table_new(g_str_hash, g_str_equal);
+  uint64_t start = UINT64_MAX;
+  for (guint i = 0; i < trace->processes->len; i++) {
+    const struct trace_process *process = g_ptr_array_index(trace->processes, i);
+    uint64_t first = process->has_started ? process->first_time + wall_offset(first_on_host, process) : start;
+    start = MIN(start, first);
+  }
+  trace->wall_time = start == UINT64_MAX ? 0 : start;
+
+  for (guint i = 0; i < trace->processes->len; i++) {
+    struct trace_process *process = g_ptr_array_index(trace->processes, i);
+    // A process that has not started has no clock; its description is placed at the job's start.
+    process_shift_clock(process, process->has_started ? wall_offset(first_on_host, process) - start
+                                                      : -process->last_time);
+    trace->duration = MAX(trace->duration, process->last_time);
+  }
+}
+
+static bool load_processes(struct trace *trace, GError **error) {
+  g_autoptr(GArray) ranks = folder_list_ranks(trace->folder);
+  if (!ranks->len) {
+    g_set_error(error, TRACE_ERROR, TRACE_ERROR_MISSING, "%s holds no log", trace->folder);
+    return false;
+  }
+  for (guint i = 0; i < ranks->len; i++) {
+    struct trace_process *process = process_new(trace, g_array_index(ranks, uint32_t, i));
+    g_ptr_array_add(trace->processes, process);
+    if (!process_load(process, error))
+      return false;
+    trace->rank_count = MAX(trace->rank_count, MAX(process->rank + 1, process->log->rank_count));
+  }
+  return true;
+}
+
+struct trace *trace_open(const char *path, GError **error) {
+  if (!folder_check(path, error))
+    return NULL;
+  g_autofree char *folder = realpath(path, NULL);
+  if (!folder) {
+    store_unreadable(error, path);
+    return NULL;
+  }
+
+  struct trace *trace = g_new0(struct trace, 1);
+  trace->store = g_new0(struct trace_store, 1);
+  trace->store->texts = g_string_chunk_new((gsize)64 * 1024);
+  trace->store->decompressor = ZSTD_createDCtx();
+  trace->folder = g_string_chunk_insert(trace->store->texts, folder);
+  trace->processes = g_ptr_array_new_with_free_func(process_free);
+  definitions_start(trace);
+  if (!load_processes(trace, error)) {
+    trace_close(trace);
+    return NULL;
+  }
+  align_clocks(trace);
+  return trace;
+}
+
+void trace_close(struct trace *trace) {
+  g_ptr_array_unref(trace->processes);
+  g_hash_table_unref(trace->store->distinct_sites);
+  g_ptr_array_unref(trace->sites);
+  ZSTD_freeDCtx(trace->store->decompressor);
+  g_string_chunk_free(trace->store->texts);
+  g_free(trace->store);
+  g_free(trace);
+}
+
+static bool verify_thread(const struct trace_thread *thread, GError **error) {
+  GError *failure = NULL;
+  struct trace_cursor *cursor = trace_cursor_open(thread->process, thread);
+  while (trace_cursor_next(cursor, &failure))
+    continue;
+  trace_cursor_close(cursor);
+  if (failure)
+    g_propagate_error(error, failure);
+  return !failure;
+}
+
+bool trace_verify(const struct trace *trace, GError **error) {
+  for (guint i = 0; i < trace->processes->len; i++) {
+    const struct trace_process *process = g_ptr_array_index(trace->processes, i);
+    for (guint j = 0; j < process->threads->len; j++)
+      if (!verify_thread(g_ptr_array_index(process->threads, j), error))
+        return false;
+  }
+  return true;
+}
+
+static int compare_rank_with(const void *rank, const void *process) {
+  uint32_t a = *(const uint32_t *)rank;
+  uint32_t b = (*(struct trace_process *const *)process)->rank;
+  return (a > b) - (a < b);
+}
+
+const struct trace_process *trace_find_process(const struct trace *trace, uint32_t rank) {
+  struct trace_process **found =
+      bsearch(&rank, trace->processes->pdata, trace->processes->len, sizeof(gpointer), compare_rank_with);
+  return found ? *found : NULL;
+}
