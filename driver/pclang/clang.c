@@ -28,23 +28,30 @@ static _Noreturn void fail_to_run(const char *program, const char *reason) {
   fail("cannot run %s: %s; is clang-19 installed?", program, reason);
 }
 
+// Returns what the command wrote to stderr, or null.
+static char *diagnostics_of(char **command, GError **error) {
+  g_autofree char *output = NULL;
+  char *diagnostics = NULL;
+  g_spawn_sync(NULL, command, NULL, G_SPAWN_LEAVE_DESCRIPTORS_OPEN, NULL, NULL, &output, &diagnostics, NULL,
+               error);
+  return diagnostics;
+}
+
 bool clang_would_link(const struct request *request) {
   if (request->stops_before_link)
     return false;
   // Only clang knows all its options and file types. If it rejects them, the real run says why.
   g_autofree char **command = command_for(request, "-ccc-print-phases");
-  g_autofree char *phases = NULL;
   g_autoptr(GError) error = NULL;
-  const GSpawnFlags flags = G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_LEAVE_DESCRIPTORS_OPEN;
-  if (!g_spawn_sync(NULL, command, NULL, flags, NULL, NULL, NULL, &phases, NULL, &error)) {
-    if (error->code != G_SPAWN_ERROR_TOO_BIG)
-      fail_to_run(command[0], error->message);
+  g_autofree char *phases = diagnostics_of(command, &error);
+  if (g_error_matches(error, G_SPAWN_ERROR, G_SPAWN_ERROR_TOO_BIG)) {
+    g_clear_error(&error);
     shorten(command);
-    if (!g_spawn_sync(NULL, command, NULL, flags, NULL, NULL, NULL, &phases, NULL, NULL))
-      fail_to_run(command[0], error->message);
+    phases = diagnostics_of(command, &error);
   }
-  return g_regex_match_simple("^[ |+-]*[0-9]+: (clang-)?linker(-wrapper)?, ", phases,
-                              G_REGEX_MULTILINE | G_REGEX_RAW, 0);
+  if (error)
+    fail_to_run(command[0], error->message);
+  return strstr(phases, ": linker, {") || strstr(phases, ": clang-linker-wrapper, {");
 }
 
 void clang_exec(const struct request *request) {

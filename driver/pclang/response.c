@@ -53,16 +53,14 @@ static void expand(GPtrArray *arguments, char *argument, int depth) {
 void response_expand(GPtrArray *arguments, char *argument) { expand(arguments, argument, 0); }
 
 char *response_create(char *const *arguments) {
-  const int descriptor = memfd_create("pclang-arguments", 0);
-  FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "w");
-  if (!file)
-    fail("cannot create a response file: %s", g_strerror(errno));
+  g_autoptr(GString) text = g_string_new(NULL);
   for (; *arguments; arguments++) {
     for (const char *at = *arguments; *at; at++)
-      fprintf(file, "\\%c", *at);
-    fputc('\n', file);
+      g_string_append_c(g_string_append_c(text, '\\'), *at);
+    g_string_append_c(text, '\n');
   }
-  if (fflush(file) != 0)
+  const int descriptor = memfd_create("pclang-arguments", 0);
+  if (descriptor < 0 || dprintf(descriptor, "%s", text->str) < 0)
     fail("cannot write a response file: %s", g_strerror(errno));
   return g_strdup_printf("@/proc/self/fd/%d", descriptor);
 }
