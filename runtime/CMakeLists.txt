@@ -6,10 +6,12 @@ add_library(log_format STATIC ${format_sources})
 add_compile_options(-fPIC -fvisibility=hidden -fno-builtin -U_FORTIFY_SOURCE -fno-stack-protector)
 
 file(GLOB core_sources CONFIGURE_DEPENDS
-  heap/*.c hooks/*.c hooks/process/*.c hooks/threads/*.c log/*.c order/*.c order/*.S os/*.c process/*.c
-  replay/*.c signals/*.c)
+  debug/*.c heap/*.c hooks/*.c hooks/process/*.c hooks/threads/*.c log/*.c order/*.c order/*.S os/*.c
+  process/*.c replay/*.c signals/*.c)
+file(GLOB family_sources CONFIGURE_DEPENDS
+  hooks/cxx/*.[cS] hooks/files/*.[cS] hooks/libc/*.[cS] hooks/openmp/*.[cS])
+add_library(runtime_families OBJECT ${family_sources})
 add_library(runtime_core OBJECT ${core_sources})
-add_subdirectory(hooks/libc)
 add_subdirectory(hooks/mpi)
 add_library(runtime_shim OBJECT shim/fallback.S shim/shim.c)
 # The core defines no memory function, so the compiler may expand them.
@@ -35,5 +37,5 @@ function(add_sealed_object name)
 endfunction()
 
 add_sealed_object(partrace-shim runtime_shim)
-add_sealed_object(partrace runtime_core runtime_libc)
-add_sealed_object(partrace-mpi runtime_core runtime_libc runtime_mpi)
+add_sealed_object(partrace runtime_core runtime_families)
+add_sealed_object(partrace-mpi runtime_core runtime_families runtime_mpi)
