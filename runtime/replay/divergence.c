@@ -1,5 +1,6 @@
 #include "runtime/replay/divergence.h"
 
+#include "runtime/debug/steering.h"
 #include "runtime/log/definitions.h"
 #include "runtime/replay/recording.h"
 #include "runtime/replay/script.h"
@@ -85,7 +86,6 @@ void divergence_report(struct thread *self, struct divergence divergence) {
              "                `partrace dump --ranks %u --threads %u` shows what this thread did before",
              recording.rank, self->id, recording.rank, self->id, self->event_count, expected, actual, cause,
              recording.trace_folder, recording.rank, self->id);
-  if (recording.control->is_debugged)
-    __builtin_debugtrap();
+  steering_trap();
   os_exit(STATUS_DIVERGED);
 }

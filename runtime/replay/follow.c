@@ -1,19 +1,21 @@
 #include "runtime/replay/follow.h"
 
+#include "runtime/debug/observer.h"
+#include "runtime/debug/steering.h"
 #include "runtime/log/definitions.h"
 #include "runtime/order/lanes.h"
 #include "runtime/order/position.h"
 #include "runtime/os/patience.h"
 #include "runtime/replay/divergence.h"
+#include "runtime/replay/gate.h"
 #include "runtime/replay/recording.h"
 #include "runtime/replay/script.h"
 #include "runtime/signals/signals.h"
 
-enum {
-  HALTED_SLEEP = 5 * MILLISECOND,
-  // A thread whose last event began a call may never come back from it.
-  LAST_CALL_TIME = 300 * MILLISECOND,
-};
+// A thread whose last event began a call may never come back from it.
+enum { LAST_CALL_TIME = 300 * MILLISECOND };
+
+const struct observer *observer;
 
 static const uint8_t *closed_map;
 static void (*_Atomic idle_work)(void);
@@ -31,49 +33,52 @@ void follow_init(void) {
 
 void follow_set_idle_work(void (*work)(void)) { idle_work = work; }
 
-static void idle(void) {
+void follow_idle(void) {
+  steering_trap_if_asked(thread_self);
   void (*work)(void) = idle_work;
   if (work)
     work();
 }
 
+static void pass_gate(struct thread *self) {
+  if (steering && self && self->is_parked)
+    gate_pass(self);
+}
+
 void follow_edges(struct edges edges) {
+  pass_gate(thread_self);
   for (const struct edge *edge = edges.items; edge != edges.items + edges.count; edge++) {
     struct thread *lane = lanes_ensure(edge->lane);
     if (!lane)
       fail_for_memory();
-    position_await(lane, edge->position, idle);
+    steering_report_wait(thread_self, *edge);
+    position_await(lane, edge->position, follow_idle);
   }
-}
-
-static void rest(struct thread *self) {
-  uint32_t answers = self->answers;
-  self->is_halted = true;
-  if (self->wanted == NO_POSITION || !recording.is_whole)
-    os_futex_wait(&self->answers, answers, HALTED_SLEEP);
-  self->is_halted = false;
-  idle();
+  steering_report_state(thread_self, LANE_IN_CALL);
 }
 
 void follow_halt(struct thread *self) {
   script_finish(self);
-  for (;; idle())
-    os_sleep(HALTED_SLEEP);
+  steering_report_state(self, LANE_HALTED);
+  for (;; follow_idle())
+    os_sleep(FOLLOW_HALTED_SLEEP);
 }
 
 // The recording shows that a thread got further than its last event only where an edge names it. Going on
 // beyond that could repeat an access that the recording was still waiting to make.
 static void wait_until_needed(struct thread *self) {
+  if (position_of(self) < steering_last_position(self))
+    return;
   script_finish(self);
-  for (;; rest(self)) {
-    position_park(self, position_of(self)); // forgets wishes that are met
-    uint64_t wanted = self->wanted;
-    if (recording.is_whole && wanted != NO_POSITION && wanted > position_of(self))
-      return;
-  }
+  steering_report_state(self, LANE_HALTED);
+  while (!gate_is_needed(self) || !recording.is_whole)
+    gate_rest(self);
 }
 
 void follow_catch_up(struct thread *self) {
+  if (observer)
+    observer->on_park(self);
+  pass_gate(self);
   signals_replay_due(self);
   if (!script_peek(self))
     wait_until_needed(self);
@@ -88,28 +93,40 @@ static void aim(struct thread *self, bool is_running) {
   uint64_t due = event ? script_tick_of(event) : NO_POSITION;
   bool is_access = event && (event->kind == EVENT_stall || event->kind == EVENT_transfer);
   bool is_now = is_access && is_running && due == tick;
-  if (is_now)
-    self->awaited_site = definitions_site(script_site_of(event));
-  thread_use_map(self, is_now ? closed_map : thread_open_map);
+  self->awaited_site = is_now ? definitions_site(script_site_of(event)) : NULL;
+  const uint8_t *usual_map = observer ? observer->map : thread_open_map;
+  thread_use_map(self, is_now ? closed_map : usual_map);
   // A call is due at the end of its tick, so the poll at the next one only catches a thread that missed it.
   uint64_t limit = is_now || !(is_access || (event && event->kind == EVENT_signal)) ? due + 1 : due;
   __partrace_tls.limit = event || is_running ? lower(event ? limit : NO_POSITION, tick + POLL_INTERVAL) : 0;
 }
 
+static void poll_after(uint64_t position) {
+  if (position != NO_POSITION && position < __partrace_tls.limit)
+    __partrace_tls.limit = position + 1;
+}
+
 // After unparking, whose fence pairs with that of a waiter who then finds us parked.
 static void heed_waiters(struct thread *self) {
-  uint64_t wanted = self->wanted;
-  if (wanted != NO_POSITION && wanted < __partrace_tls.limit)
-    __partrace_tls.limit = wanted + 1;
+  poll_after(self->wanted);
+  if (!steering)
+    return;
+  steering_report_state(self, LANE_RUNNING);
+  const uint64_t stops[] = {steering_goal(self), steering_last_position(self)};
+  for (size_t i = 0; i < sizeof stops / sizeof *stops; i++)
+    if (stops[i] > position_of(self))
+      poll_after(stops[i]);
 }
 
 void follow_unpark(struct thread *self) {
+  pass_gate(self);
   aim(self, false);
   position_unpark(self);
   heed_waiters(self);
 }
 
 static uint64_t run_on(struct thread *self) {
+  pass_gate(self);
   self->was_called_back = false; // aiming sets the map and the limit anyway
   aim(self, true);
   uint64_t tick = position_unpark_running(self);
@@ -147,17 +164,35 @@ uint64_t follow_transfer(struct thread *self, uint64_t tick) {
   return run_on(self);
 }
 
+uint64_t follow_miss(struct thread *self, uint64_t tick, const struct partrace_site *site,
+                     const struct partrace_range *ranges, size_t count) {
+  if (site && site == self->awaited_site)
+    tick = follow_transfer(self, tick);
+  if (observer)
+    observer->on_access(self, tick, site, ranges, count);
+  return tick;
+}
+
+// The entry's resume has just stored the tick.
+void follow_function_entry(struct thread *self, const struct partrace_site *function, uint64_t frame) {
+  if (steering_count_call(self, function, frame))
+    follow_poll(self, __partrace_tls.resumed);
+}
+
 void follow_to_process_end(struct thread *self) {
+  pass_gate(self);
+  steering_report_state(self, LANE_HALTED);
   if (self)
     script_finish(self);
   struct session_rank *status = recording.status;
   struct patience patience = {0};
-  for (; status->threads_with_events; idle())
+  for (; status->threads_with_events; follow_idle())
     patience_wait(&patience);
   follow_edges(recording.final_positions);
+  steering_report_state(self, LANE_HALTED);
   for (uint64_t start = os_now(); status->threads_not_halted && os_now() - start < LAST_CALL_TIME;)
     patience_wait(&patience);
   status->state = RANK_ENDING;
-  for (; recording.control->rank_count > 1 && !recording.control->may_end; idle())
+  for (; recording.control->rank_count > 1 && !recording.control->may_end; follow_idle())
     patience_wait(&patience);
 }

@@ -1,5 +1,6 @@
 #include "runtime/replay/recording.h"
 
+#include "runtime/debug/steering.h"
 #include "runtime/log/cursor.h"
 #include "runtime/log/format.h"
 #include "runtime/os/system.h"
@@ -32,6 +33,7 @@ static bool join_session(const char *folder) {
   if (!recording.control || recording.rank >= recording.control->rank_count)
     return false;
   recording.status = &recording.control->ranks[recording.rank];
+  steering_open(folder, recording.rank);
   (void)snprintf(path, sizeof path, "%s/" SESSION_OUTPUT_FOLDER, folder);
   if (!realpath(path, recording.output_folder))
     return false;

@@ -1,5 +1,6 @@
 #include "runtime/replay/script.h"
 
+#include "runtime/debug/steering.h"
 #include "runtime/log/cursor.h"
 #include "runtime/replay/recording.h"
 
@@ -7,6 +8,7 @@ void script_open(struct thread *self) {
   self->cursor = cursor_open(self->id + 1);
   self->next_event = NULL;
   self->event_count = 0;
+  steering_report_start(self);
   // A thread that never logged anything was not counted.
   self->is_script_done = self->has_halted_once = !cursor_stream_has_events(self->id + 1);
 }
@@ -30,6 +32,7 @@ void script_close(struct thread *self) {
   cursor_close(self->cursor);
   self->cursor = NULL;
   script_finish(self);
+  steering_report_state(self, LANE_ENDED);
 }
 
 void script_note_progress(void) {
@@ -55,6 +58,7 @@ const struct event *script_peek(struct thread *self) {
 void script_consume(struct thread *self) {
   self->next_event = NULL;
   self->event_count++;
+  steering_report_event(self);
   script_note_progress();
   // The thread may now block for good, as it did when it was killed.
   if (cursor_is_at_end(self->cursor))

@@ -1,0 +1,22 @@
+// Analysis in replay. While an observer is set, threads run on its map in place of the open one, and each
+// access that the map denies reaches it just before it is made. That changes no tick and no order.
+#ifndef PARTRACE_DEBUG_OBSERVER_H
+#define PARTRACE_DEBUG_OBSERVER_H
+
+#include "runtime/order/thread.h"
+
+struct observer {
+  // A zeroed one denies everything. Accesses that it allows may be shown too.
+  const uint8_t *map;
+  // Threads call these at the same time, but conflicting accesses come in their recorded order. A group or
+  // a loop's range check gives several ranges, of which some may be empty. They must call no wrapper.
+  void (*on_access)(struct thread *self, uint64_t tick, const struct partrace_site *site,
+                    const struct partrace_range *ranges, size_t count);
+  // The thread has parked for a poll or a wrapped call, so the accesses that it has shown are made.
+  void (*on_park)(struct thread *self);
+};
+
+// Null, or set before the first thread begins.
+extern RUNTIME_DATA const struct observer *observer;
+
+#endif
