@@ -1,7 +1,7 @@
 """The lit suite. RUN lines are bash with pipefail, and each test starts in an empty folder of its own.
 
 PATH begins with the build's commands (pclang, pclang++, partrace) and LLVM 19's tools (clang, opt,
-FileCheck, not, split-file, ...). Folders named Inputs or tools hold no tests.
+FileCheck, not, split-file, ...). Folders named Inputs, kernels or tools hold no tests.
 
 Substitutions, besides lit's own %s, %S and %t:
   %pclang, %pclangxx  pclang and pclang++ with -fparallel-trace
@@ -35,7 +35,7 @@ tools = tests / "tools"
 
 config.name = "pclang"
 config.suffixes = [".c", ".cpp", ".ll", ".test"]
-config.excludes = ["Inputs", "tools"]
+config.excludes = ["Inputs", "kernels", "tools"]
 config.test_source_root = str(tests)
 config.test_exec_root = f"{config.build_dir}/test"
 config.test_format = lit.formats.ShTest(execute_external=True)
