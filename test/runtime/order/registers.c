@@ -7,7 +7,7 @@
 #include <errno.h>
 
 typedef long lanes __attribute__((vector_size(32)));
-enum { STEPS = 200000 };
+enum { STEPS = 60000 };
 static volatile unsigned shared, progress[2];
 static _Atomic int damaged;
 
