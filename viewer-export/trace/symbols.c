@@ -91,9 +91,14 @@ static void clear_frame(void *untyped) {
   g_free(frame->file);
 }
 
-GArray *symbols_resolve_backtrace(const struct trace_process *process) {
+GArray *symbols_new_frames(void) {
   GArray *frames = g_array_new(false, true, sizeof(struct symbols_frame));
   g_array_set_clear_func(frames, clear_frame);
+  return frames;
+}
+
+GArray *symbols_resolve_backtrace(const struct trace_process *process) {
+  GArray *frames = symbols_new_frames();
   g_autoptr(GHashTable) opened = g_hash_table_new_full(NULL, NULL, NULL, close_module);
   for (guint i = 0; process->ending && i < process->ending->backtrace->len; i++)
     append_frames(frames, opened, process, g_array_index(process->ending->backtrace, uint64_t, i), i > 0);

@@ -12,8 +12,12 @@ struct symbols_frame {
   char *file;
   uint32_t line;
   uint32_t column;
-  bool is_inlined; // into the next frame
+  bool is_inlined;    // into the next frame
+  bool is_definition; // the line is where the function starts, since the place inside it is not known
 };
+
+// An empty array of them, which owns their texts.
+GArray *symbols_new_frames(void);
 
 // Null if no module holds the address.
 const struct trace_module *symbols_find_module(const struct trace_process *process, uint64_t address);
