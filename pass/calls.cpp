@@ -26,6 +26,13 @@ bool onlyReturns(const BasicBlock &block) {
          });
 }
 
+bool isLastInBlock(const CallInst &call) {
+  const Instruction *next = call.getNextNode();
+  while (emitsNoCode(*next))
+    next = next->getNextNode();
+  return next->isTerminator();
+}
+
 bool returnsResultOf(const ReturnInst &exit, const CallInst &call) {
   const Value *result = exit.getReturnValue();
   if (const auto *merge = dyn_cast_or_null<PHINode>(result);
@@ -82,6 +89,18 @@ TailCalls::TailCalls(Module &module) {
     ++number;
     for (const CallGraphNode *node : *component)
       componentOf[node->getFunction()] = number;
+    // Callees come first, so a chain of tail calls is known from its end.
+    auto endsInDispatch = [&](const CallGraphNode *node) {
+      return any_of(*node, [&](const CallGraphNode::CallRecord &edge) {
+        const auto *call = edge.first ? dyn_cast_or_null<CallInst>(*edge.first) : nullptr;
+        return call && call->isTailCall() && isLastInBlock(*call) &&
+               (call->isIndirectCall() || dispatchers.contains(call->getCalledFunction()));
+      });
+    };
+    if (any_of(*component, endsInDispatch))
+      for (const CallGraphNode *node : *component)
+        if (node->getFunction())
+          dispatchers.insert(node->getFunction());
   }
 }
 
@@ -93,9 +112,9 @@ CallInst *TailCalls::candidateBefore(Instruction &terminator) const {
   if (!call || !call->isTailCall() || call->isInlineAsm() || returnsTwice(*call))
     return nullptr;
   const Function *callee = call->getCalledFunction();
-  const bool mayRecur =
-      !callee || (!callee->isDeclaration() &&
-                  componentOf.lookup(callee) == componentOf.lookup(terminator.getFunction()));
+  const bool mayRecur = !callee || dispatchers.contains(callee) ||
+                        (!callee->isDeclaration() &&
+                         componentOf.lookup(callee) == componentOf.lookup(terminator.getFunction()));
   return mayRecur ? call : nullptr;
 }
 

@@ -3,6 +3,7 @@
 #define PARTRACE_PASS_CALLS_H
 
 #include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/DenseSet.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/IR/Instructions.h>
 
@@ -36,6 +37,7 @@ private:
   llvm::CallInst *candidateBefore(llvm::Instruction &terminator) const;
 
   llvm::DenseMap<const llvm::Function *, unsigned> componentOf;
+  llvm::DenseSet<const llvm::Function *> dispatchers; // may end in an indirect tail call
 };
 
 } // namespace partrace

@@ -76,8 +76,9 @@ Constant *SiteStrings::path(const DIFile *file) {
   SmallString<256> text(file ? file->getFilename() : StringRef(module.getSourceFileName()));
   if (file && !file->getDirectory().empty())
     sys::fs::make_absolute(file->getDirectory(), text);
-  // Without a working directory the path stays relative, which is all that is known.
-  std::ignore = sys::fs::make_absolute(text);
+  // A path that is still relative was made so by -ffile-prefix-map, and is not relative to this folder.
+  if (!file)
+    std::ignore = sys::fs::make_absolute(text);
   sys::path::remove_dots(text);
   return byNode[file] = intern(text);
 }

@@ -74,7 +74,7 @@ enum partrace_site_kind {
 
 // A reference is the distance in bytes from the field to its target; 0 stands for none.
 struct partrace_site {
-  int32_t file;       // reference to the absolute path
+  int32_t file;       // reference to the path: absolute, or as -ffile-prefix-map made it
   int32_t function;   // reference to the demangled name of the innermost, maybe inlined, function
   int32_t inlined_at; // reference to the site of the call that was inlined
   int32_t timing;     // FUNCTION: reference to its `struct partrace_timing`

@@ -11,3 +11,9 @@ add_custom_command(TARGET pclang POST_BUILD
                    COMMAND ${CMAKE_COMMAND} -E create_symlink pclang ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/pclang++)
 install(TARGETS pclang RUNTIME DESTINATION bin)
 install(FILES ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/pclang++ DESTINATION bin)
+
+set(shim ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/partrace-shim)
+add_custom_command(OUTPUT ${shim}.a COMMAND ${CMAKE_AR} rcsD ${shim}.a ${shim}.o
+                   DEPENDS partrace-shim-object ${shim}.o VERBATIM)
+add_custom_target(partrace-shim-archive ALL DEPENDS ${shim}.a)
+install(FILES ${shim}.a DESTINATION ${PCLANG_LIBRARY_DIR})

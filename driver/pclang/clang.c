@@ -44,7 +44,8 @@ bool clang_would_link(const struct request *request) {
   g_autofree char **command = command_for(request, "-ccc-print-phases");
   g_autoptr(GError) error = NULL;
   g_autofree char *phases = diagnostics_of(command, &error);
-  if (g_error_matches(error, G_SPAWN_ERROR, G_SPAWN_ERROR_TOO_BIG)) {
+  // GLib does not always tell E2BIG from other failures.
+  if (error) {
     g_clear_error(&error);
     shorten(command);
     phases = diagnostics_of(command, &error);

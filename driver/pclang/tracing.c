@@ -95,6 +95,8 @@ static void add_shim(struct request *request) {
   add_for_linker(request, library_file("partrace-shim.o"));
 }
 
+void tracing_offer_shim(struct request *request) { add_for_linker(request, library_file("partrace-shim.a")); }
+
 void tracing_add_flags(struct request *request, bool links) {
   refuse_conflicts(request, links);
   add_plugin(request);

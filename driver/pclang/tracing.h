@@ -7,4 +7,7 @@
 // Exits with an error if the request cannot be traced.
 void tracing_add_flags(struct request *request, bool links);
 
+// For a library that is linked without the flag, which libtool drops. Only instrumented objects pull it in.
+void tracing_offer_shim(struct request *request);
+
 #endif

@@ -7,7 +7,7 @@
 // RUN: %pclang -O2 -save-temps -c %s -o temps.o
 // RUN: %pclang -O2 -fno-pie -c %s -o fixed.o
 // RUN: for object in direct intel external text intel-text temps fixed; do \
-// RUN:   llvm-objdump -dr --no-show-raw-insn $object.o | FileCheck %s; \
+// RUN:   llvm-objdump -dr --no-show-raw-insn $object.o | FileCheck %s || exit; \
 // RUN: done
 // RUN: %pclang -O2 -fPIC -S %s -o - | FileCheck %s --check-prefix=LIBRARY --implicit-check-not=TPOFF
 

@@ -1,7 +1,7 @@
 // Sites have the absolute file, line, column, full name and inlining chain, whatever the -g options.
 // RUN: mkdir 'a b' && cp %s 'a b/sites.cpp'
 // RUN: for debug in '' -g -g0 -gline-tables-only; do \
-// RUN:   %pclangxx -O2 $debug -S -emit-llvm './a b/sites.cpp' -o - | %sketch | FileCheck %s -DHERE="$PWD/a b"; \
+// RUN:   %pclangxx -O2 $debug -S -emit-llvm './a b/sites.cpp' -o - | %sketch | FileCheck %s -DHERE="$PWD/a b" || exit; \
 // RUN: done
 
 // Without -g there are no debug sections. The sites are read-only and need no relocation at load time.

@@ -1,5 +1,5 @@
 // The tick count stays right through exceptions, longjmp, callbacks, odd cycles and tail calls.
-// RUN: for level in -O0 -O2; do %same-and-replays c++ $level %s; done
+// RUN: for level in -O0 -O2; do %same-and-replays c++ $level %s || exit; done
 #include "../Inputs/race.h"
 
 #include <array>

@@ -1,5 +1,5 @@
 // Races through copies, by-value arguments, straddling accesses, libatomic and assembly replay.
-// RUN: for level in -O0 -O1 -O2 -O3 -Os; do %same-and-replays c $level -Wno-atomic-alignment %s -latomic; done
+// RUN: for level in -O0 -O1 -O2 -O3 -Os; do %same-and-replays c $level -Wno-atomic-alignment %s -latomic || exit; done
 #include "../Inputs/race.h"
 
 #include <string.h>
