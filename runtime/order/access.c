@@ -44,8 +44,8 @@ static uint64_t miss(uint64_t tick, const struct partrace_site *site, const stru
     tick = coherence_acquire(self, tick, site, ranges, count);
   else if (mode_get() == MODE_OFF)
     slow_poll(&(struct slow_arguments){.tick = tick}, site);
-  else if (site == self->awaited_site)
-    tick = follow_transfer(self, tick);
+  else
+    tick = follow_miss(self, tick, site, ranges, count);
   errno = saved_errno;
   return tick;
 }

@@ -1,4 +1,6 @@
 // What the slow paths can do with general registers alone; this file is compiled to use no others.
+#include "runtime/debug/observer.h"
+#include "runtime/debug/steering.h"
 #include "runtime/log/definitions.h"
 #include "runtime/order/position.h"
 #include "runtime/order/slow_paths.h"
@@ -38,7 +40,7 @@ bool quick_miss(struct slow_arguments *arguments, const struct partrace_site *si
     return true;
   }
   if (mode_get() == MODE_REPLAY)
-    return site != self->awaited_site;
+    return site != self->awaited_site && !observer;
   // Often only the span bit was missing.
   bool is_write = site->kind == PARTRACE_SITE_WRITE || site->kind == PARTRACE_SITE_ATOMIC_WRITE;
   return segment_permission(first) & segment_permission(segment_line(arguments->operand + site->size - 1)) &
@@ -47,6 +49,8 @@ bool quick_miss(struct slow_arguments *arguments, const struct partrace_site *si
 
 bool quick_enter(struct slow_arguments *arguments, const struct partrace_site *site) {
   (void)arguments;
+  if (mode_get() == MODE_REPLAY && steering_counts_calls())
+    return false;
   if (mode_get() != MODE_RECORD) {
     ((struct partrace_timing *)site_reference(&site->timing))->untimed = true;
     return true;
@@ -61,5 +65,6 @@ bool quick_leave(struct slow_arguments *arguments, const struct partrace_site *s
   if (self && mode_get() == MODE_RECORD)
     return self->is_parked;
   __partrace_tls.timed_frame = UINT64_MAX;
+  __partrace_tls.limit = 0; // a replay may have to stop at this return
   return true;
 }
