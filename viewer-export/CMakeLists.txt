@@ -1,3 +1,4 @@
 add_subdirectory(trace)
+add_subdirectory(analysis)
 add_subdirectory(model)
 add_subdirectory(export)
