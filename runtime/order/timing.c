@@ -3,6 +3,7 @@
 #include "runtime/log/definitions.h"
 #include "runtime/order/journal.h"
 #include "runtime/order/slow_paths.h"
+#include "runtime/replay/follow.h"
 
 #include <errno.h>
 
@@ -45,6 +46,11 @@ void timing_leave_frames(struct thread *self, uint64_t frame) {
 void slow_enter(struct slow_arguments *arguments, const struct partrace_site *site) {
   struct thread *self = thread_self;
   int saved_errno = errno;
+  if (mode_get() == MODE_REPLAY) {
+    follow_function_entry(self, site, arguments->operand);
+    errno = saved_errno;
+    return;
+  }
   // Frames that a jump from foreign code abandoned.
   if (arguments->operand >= __partrace_tls.timed_frame)
     timing_leave_frames(self, arguments->operand);
