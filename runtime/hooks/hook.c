@@ -293,6 +293,9 @@ void hook_pass(struct hook *hook, struct turn *turn) {
     turn->last = turn_word(self, position_of(self));
   if (self->turns_held)
     atomic_store_explicit(&self->turns_held, self->turns_held - 1, memory_order_release);
+  // If the log ended during the turn, that counts from now on: the thread may block for good.
+  if (hook_replaying())
+    script_peek(self);
 }
 
 void hook_lock(struct hook *hook, struct recorded_lock *lock) {

@@ -6,6 +6,7 @@
 #include <ctype.h>
 #include <fnmatch.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { MAX_TEXT = 16 * 1024, MAX_KEY = 32 };
@@ -60,7 +61,30 @@ static const struct option *find_option(const char *key) {
   return nearest;
 }
 
+// Returns the text after one number or range of a list like 0,4-7, or null if there is none.
+static const char *read_range(const char *text, unsigned long *first, unsigned long *last) {
+  char *end = NULL;
+  if (!isdigit((unsigned char)*text))
+    return NULL;
+  *first = *last = strtoul(text, &end, 10);
+  if (*end == '-' && isdigit((unsigned char)end[1]))
+    *last = strtoul(end + 1, &end, 10);
+  return *first > *last || (*end && *end != ',') ? NULL : end + (*end == ',');
+}
+
+bool options_ranks_contain(const char *ranks, uint32_t rank) {
+  for (unsigned long first = 0, last = 0; (ranks = read_range(ranks, &first, &last));)
+    if (rank >= first && rank <= last)
+      return true;
+  return false;
+}
+
 static bool is_allowed(const char *values, const char *value) {
+  if (strcmp(values, "RANKS") == 0) {
+    for (unsigned long first = 0, last = 0; value && *value;)
+      value = read_range(value, &first, &last);
+    return value;
+  }
   if (!strchr(values, '|'))
     return true;
   for (const char *choice = values; *choice; choice += *choice == '|') {

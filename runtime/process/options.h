@@ -3,6 +3,7 @@
 #define PARTRACE_PROCESS_OPTIONS_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #define OPTIONS_VARIABLE "PARTRACE_OPTIONS"
 
@@ -20,5 +21,7 @@ void options_print_help(void);
 
 // Whether one of the comma-separated globs matches.
 bool options_list_matches(const char *globs, const char *text);
+// Whether a list like 0,4-7 names the rank.
+bool options_ranks_contain(const char *ranks, uint32_t rank);
 
 #endif
