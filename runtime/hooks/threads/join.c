@@ -1,4 +1,4 @@
-// Joining, detaching, exiting and cancelling.
+// Joining, detaching and exiting.
 #include "runtime/hooks/hook.h"
 #include "runtime/order/lanes.h"
 
@@ -101,11 +101,4 @@ WRAPPER void pthread_exit(void *value) {
   }
   REAL(pthread_exit)(value);
   __builtin_unreachable();
-}
-
-WRAPPER int pthread_cancel(pthread_t handle) {
-  struct hook hook;
-  if (hook_enter(&hook, CALL_pthread_cancel, NULL, 0))
-    hook_leave(&hook);
-  return REAL(pthread_cancel)(handle);
 }

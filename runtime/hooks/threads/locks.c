@@ -36,6 +36,8 @@ static int acquire_really(const struct acquisition *request) {
 static bool is_held_after(int result) { return result == 0 || result == EOWNERDEAD; }
 
 static int record_acquisition(struct hook *hook, const struct acquisition *request) {
+  if (request->call == CALL_sem_wait)
+    REAL(pthread_testcancel)();
   // Timed forms check their arguments first, so only the plain ones can be tried beforehand.
   int result = request->waiting == WAITS_UNTIL_DEADLINE ? EBUSY : request->kind->try_now(request->object);
   if (result != EBUSY || request->waiting == WAITS_NEVER)

@@ -1,5 +1,6 @@
 // Condition variables, barriers and once. Replay waits for edges, never on the object or for a clock.
 #include "runtime/hooks/hook.h"
+#include "runtime/os/cleanup.h"
 
 #include <errno.h>
 
@@ -19,12 +20,16 @@ static int wait_really(const struct condition_wait *wait) {
   return REAL(pthread_cond_clockwait)(wait->condition, wait->mutex, wait->clock, wait->deadline);
 }
 
+static void take_back(void *mutex) { REAL(pthread_mutex_lock)(mutex); }
+
 // A wait that was refused never let go of the mutex, but then nobody else took it in between either.
 static int replay_wait(struct hook *hook, pthread_mutex_t *mutex) {
   bool was_held = REAL(pthread_mutex_unlock)(mutex) == 0;
+  // A cancelled wait holds the mutex again too.
+  struct _pthread_cleanup_buffer cleanup;
+  _pthread_cleanup_push(&cleanup, take_back, mutex);
   int result = (int)hook_await(hook);
-  if (was_held)
-    REAL(pthread_mutex_lock)(mutex);
+  _pthread_cleanup_pop(&cleanup, was_held);
   return result;
 }
 
