@@ -16,6 +16,8 @@
 #define SESSION_LIBRARY_FOLDER "lib" // libraries that are no longer where they were
 #define SESSION_CONTROL_FILE "control"
 #define SESSION_STEERING_FILE "rank-%u.steering" // only if the replay is debugged or is to stop
+#define SESSION_PAYLOAD_LINK "payload" // if it exists, one rank runs alone and takes MPI's results from there
+#define SESSION_NEW_PAYLOAD_LINK "new-payload-%u" // if it exists, that rank stores MPI's results there
 
 enum rank_state { RANK_NOT_STARTED, RANK_RUNNING, RANK_ENDING };
 

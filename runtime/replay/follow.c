@@ -193,6 +193,7 @@ void follow_to_process_end(struct thread *self) {
   for (uint64_t start = os_now(); status->threads_not_halted && os_now() - start < LAST_CALL_TIME;)
     patience_wait(&patience);
   status->state = RANK_ENDING;
-  for (; recording.control->rank_count > 1 && !recording.control->may_end; follow_idle())
+  bool must_ask = recording.control->rank_count > 1 || (steering && steering->orders.is_debugged);
+  for (; must_ask && !recording.control->may_end; follow_idle())
     patience_wait(&patience);
 }

@@ -34,6 +34,8 @@ static bool join_session(const char *folder) {
     return false;
   recording.status = &recording.control->ranks[recording.rank];
   steering_open(folder, recording.rank);
+  (void)snprintf(path, sizeof path, "%s/" SESSION_PAYLOAD_LINK, folder);
+  recording.is_alone = OS_CALL(access, path, F_OK) == 0;
   (void)snprintf(path, sizeof path, "%s/" SESSION_OUTPUT_FOLDER, folder);
   if (!realpath(path, recording.output_folder))
     return false;

@@ -16,6 +16,7 @@ struct recording {
   uint32_t pid;
   uintptr_t stack_start;
   bool had_fixed_addresses;
+  bool is_alone; // the job's other ranks are not running
   // Every event that a thread completed is there, so it may safely run on past its last one.
   bool is_whole;
   char first_unsupported[128];
