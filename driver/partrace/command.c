@@ -1,14 +1,27 @@
 #include "driver/partrace/command.h"
 
+#include "driver/partrace/scratch.h"
 #include "viewer-export/trace/outcome.h"
+#include "viewer-export/trace/pack.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
+// Paths, each followed by what messages show for it.
+static GQueue shown_paths;
+
+void command_show_path_as(const char *path, const char *shown) {
+  g_queue_push_tail(&shown_paths, (gpointer)path);
+  g_queue_push_tail(&shown_paths, (gpointer)shown);
+}
+
 G_GNUC_PRINTF(2, 0) static void print_message(const char *label, const char *format, va_list arguments) {
-  g_autofree char *message = g_strdup_vprintf(format, arguments);
+  g_autoptr(GString) message = g_string_new(NULL);
+  g_string_vprintf(message, format, arguments);
+  for (const GList *path = shown_paths.head; path; path = path->next->next)
+    g_string_replace(message, path->data, path->next->data, 0);
   fflush(stdout);
-  fprintf(stderr, "partrace: %s%s\n", label, message);
+  fprintf(stderr, "partrace: %s%s\n", label, message->str);
 }
 
 void command_fail(int status, const char *format, ...) {
@@ -31,11 +44,34 @@ void command_check(const GError *error) {
     command_fail(error->domain == TRACE_ERROR ? STATUS_BAD_TRACE : STATUS_IO_ERROR, "%s", error->message);
 }
 
-struct trace *command_open_trace(const char *path) {
+static struct trace *open_folder(const char *path) {
   GError *error = NULL;
-  struct trace *trace = trace_open(path ? path : COMMAND_DEFAULT_TRACE, &error);
+  struct trace *trace = trace_open(path, &error);
   command_check(error);
   return trace;
+}
+
+static struct trace *open_pack(const char *path) {
+  const char *folder = scratch_create(g_get_tmp_dir());
+  GError *error = NULL;
+  if (!pack_unpack(path, folder, &error) && error->domain != TRACE_ERROR)
+    command_fail(STATUS_IO_ERROR, "%s; set TMPDIR to a folder with room for %s", error->message, path);
+  command_check(error);
+  const char *absolute = g_canonicalize_filename(path, NULL);
+  command_show_path_as(folder, absolute);
+  struct trace *trace = open_folder(folder);
+  trace->path = absolute;
+  return trace;
+}
+
+struct trace *command_open_trace(const char *path) {
+  path = path ? path : COMMAND_DEFAULT_TRACE;
+  return pack_is_pack(path) ? open_pack(path) : open_folder(path);
+}
+
+void command_require_ended(const struct trace *trace) {
+  if (outcome_is_running(trace))
+    command_fail(STATUS_USAGE, "%s belongs to a job that is still running", trace->path);
 }
 
 void command_warn_if_partial(const struct trace *trace) {

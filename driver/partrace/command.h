@@ -34,8 +34,14 @@ void command_warn(const char *format, ...) G_GNUC_PRINTF(1, 2);
 // Does nothing if `error` is null. Exits with STATUS_BAD_TRACE for a TRACE_ERROR, else with STATUS_IO_ERROR.
 void command_check(const GError *error);
 
-// A null `path` stands for partrace/latest. Exits if the trace cannot be opened.
+// Messages then show a path that means nothing to the user as one that does. Both texts must last.
+void command_show_path_as(const char *path, const char *shown);
+
+// A null `path` stands for partrace/latest. A pack is unpacked into a temporary folder, which lasts until
+// partrace ends. Exits if the trace cannot be opened.
 struct trace *command_open_trace(const char *path);
+// Exits if the job is still running.
+void command_require_ended(const struct trace *trace);
 // Says so if ranks are missing, cut off, stopped early or still running.
 void command_warn_if_partial(const struct trace *trace);
 

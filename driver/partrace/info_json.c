@@ -1,4 +1,5 @@
 // `partrace info --json`. Its keys are listed in docs/commands.md and must stay compatible.
+#include "driver/partrace/frame_output.h"
 #include "driver/partrace/info.h"
 #include "driver/partrace/json.h"
 #include "viewer-export/trace/outcome.h"
@@ -17,17 +18,6 @@ static json_object *describe_structs(GArray *items, describe_item *describe) {
   for (size_t i = 0; i < items->len; i++)
     append_item(array, describe, items->data + i * g_array_get_element_size(items));
   return array;
-}
-
-static void describe_frame(json_object *object, const void *item) {
-  const struct symbols_frame *frame = item;
-  json_set(object, "address", json_address(frame->address));
-  json_set_text(object, "module", frame->module ? frame->module->path : NULL);
-  json_set_text(object, "function", frame->function);
-  json_set_text(object, "file", frame->file);
-  json_set_number(object, "line", frame->line);
-  json_set_number(object, "column", frame->column);
-  json_set(object, "inlined", json_object_new_boolean(frame->is_inlined));
 }
 
 static void describe_module(json_object *object, const void *item) {
@@ -78,7 +68,7 @@ static json_object *ending_json(const struct trace_process *process) {
   json_set_number(object, "time_ns", ending->time);
   json_set(object, "address", json_address(ending->address));
   g_autoptr(GArray) frames = symbols_resolve_backtrace(process);
-  json_set(object, "backtrace", describe_structs(frames, describe_frame));
+  json_set(object, "backtrace", frame_output_json(frames));
   return object;
 }
 

@@ -1,4 +1,5 @@
 // `partrace info` for people. What several ranks have in common is said once.
+#include "driver/partrace/frame_output.h"
 #include "driver/partrace/info.h"
 #include "driver/partrace/text.h"
 #include "viewer-export/trace/folder.h"
@@ -85,7 +86,7 @@ static char *describe_status(const struct trace *trace) {
 static void print_job(const struct trace *trace) {
   const struct trace_process *first = outcome_first_process(trace);
   g_autofree char *launcher = text_printable(first->launcher);
-  print_fact("Trace:", text_printable(trace->folder));
+  print_fact("Trace:", text_printable(trace->path));
   print_fact("Command:", text_command_line(first));
   print_fact("Directory:", text_printable(first->directory));
   print_fact("Started:", text_date(trace->wall_time));
@@ -99,29 +100,13 @@ static void print_job(const struct trace *trace) {
     print_fact("Warning:", text_printable(*warning));
 }
 
-static void append_module_offset(GString *out, const struct trace_module *module, uint64_t address) {
-  if (module) {
-    text_append(out, module->path, -1);
-    g_string_append_c(out, '+');
-  }
-  g_string_append_printf(out, "0x%" PRIx64, address - (module ? module->bias : 0));
-}
-
 static void print_backtrace(const struct trace_process *process) {
   g_autoptr(GArray) frames = symbols_resolve_backtrace(process);
   if (frames->len && process->ending->address)
     printf("  faulting address 0x%" PRIx64 "\n", process->ending->address);
-  for (guint i = 0; i < frames->len; i++) {
-    const struct symbols_frame *frame = &g_array_index(frames, struct symbols_frame, i);
-    g_autoptr(GString) line = g_string_new(NULL);
-    text_append(line, frame->function ? frame->function : "??", -1);
-    g_string_append(line, frame->file ? " at " : " in ");
-    if (frame->file)
-      text_append_position(line, frame->file, frame->line, frame->column);
-    else
-      append_module_offset(line, frame->module, frame->address);
-    printf("  #%-2u %s%s\n", i, line->str, frame->is_inlined ? " (inlined)" : "");
-  }
+  g_autoptr(GString) lines = g_string_new(NULL);
+  frame_output_text(lines, "  ", frames);
+  fputs(lines->str, stdout);
 }
 
 static void print_threads(const struct trace_process *process, bool lists_everything) {
@@ -151,7 +136,7 @@ static void group_by_ending(struct grouping *grouping, const struct trace_proces
   GString *key = g_string_new(outcome);
   for (guint i = 0; process->ending && i < process->ending->backtrace->len; i++) {
     uint64_t address = g_array_index(process->ending->backtrace, uint64_t, i);
-    append_module_offset(g_string_append_c(key, ' '), symbols_find_module(process, address), address);
+    frame_output_address(g_string_append_c(key, ' '), symbols_find_module(process, address), address);
   }
   add_to_group(grouping, process, key);
 }
@@ -164,7 +149,7 @@ static void print_processes(const struct info *info) {
     const struct trace_process *process = group->first;
     g_autofree char *ranks = selection_format_ranks(group->ranks);
     g_autofree char *outcome = outcome_describe(process);
-    printf("\n%s %s%s\n", ranks, group->process_count > 1 ? "each " : "", outcome);
+    printf("\n%s%s %s\n", ranks, group->process_count > 1 ? ": each" : "", outcome);
     print_backtrace(process);
     printf("  %" PRIu64 " thread%s, %" PRIu64 " event%s", group->thread_count, plural(group->thread_count),
            group->event_count, plural(group->event_count));

@@ -50,7 +50,7 @@ json_object *json_status(int status) {
 
 json_object *json_job(const struct trace *trace) {
   json_object *job = json_object_new_object();
-  json_set_text(job, "path", trace->folder);
+  json_set_text(job, "path", trace->path);
   json_set(job, "command", json_texts(outcome_first_process(trace)->arguments));
   g_autoptr(GDateTime) start = g_date_time_new_from_unix_utc((gint64)(trace->wall_time / 1000000000));
   g_autofree char *started = trace->wall_time ? g_date_time_format_iso8601(start) : NULL;

@@ -1,35 +1,31 @@
 // partrace rm: deletes traces. It removes only files that a recording makes, and follows no link inside one.
 #include "driver/partrace/command.h"
+#include "driver/partrace/scratch.h"
+#include "viewer-export/trace/contents.h"
 #include "viewer-export/trace/folder.h"
+#include "viewer-export/trace/pack.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-static void remove_file(const char *folder, const char *name) {
-  g_autofree char *path = g_build_filename(folder, name, NULL);
-  if (unlink(path) != 0 && errno != ENOENT)
-    command_fail(STATUS_IO_ERROR, "cannot remove %s: %s", path, g_strerror(errno));
+static void remove_path(const char *path) {
+  int cause = scratch_remove_tree(path);
+  if (cause && cause != ENOENT)
+    command_fail(STATUS_IO_ERROR, "cannot remove %s: %s", path, g_strerror(cause));
 }
 
-static void remove_modules(const char *folder) {
-  g_autofree char *modules = g_build_filename(folder, TRACE_MODULE_FOLDER, NULL);
-  if (g_file_test(modules, G_FILE_TEST_IS_SYMLINK)) {
-    remove_file(folder, TRACE_MODULE_FOLDER);
-    return;
-  }
-  g_autoptr(GDir) entries = g_dir_open(modules, 0, NULL);
-  for (const char *name; entries && (name = g_dir_read_name(entries));)
-    remove_file(modules, name);
-  rmdir(modules);
+static void remove_file(const char *folder, const char *name) {
+  g_autofree char *path = g_build_filename(folder, name, NULL);
+  remove_path(path);
 }
 
 // The job file goes last, so that after a failure the rest still counts as a trace.
 static void remove_trace(const char *folder) {
-  remove_modules(folder);
+
   g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
   for (const char *name; entries && (name = g_dir_read_name(entries));)
-    if (folder_is_rank_file(name))
+    if (contents_is_ours(name) && !g_str_equal(name, TRACE_JOB_FILE))
       remove_file(folder, name);
   remove_file(folder, TRACE_JOB_FILE);
   if (rmdir(folder) != 0 && errno != ENOENT)
@@ -73,8 +69,13 @@ static int run(char **operands) {
   char *latest[] = {COMMAND_DEFAULT_TRACE, NULL};
   g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(free);
   g_autoptr(GPtrArray) roots = g_ptr_array_new_with_free_func(g_free);
+  g_autoptr(GPtrArray) packs = g_ptr_array_new();
   // Nothing is deleted unless everything may be.
   for (char **path = *operands ? operands : latest; *path; path++) {
+    if (pack_is_pack(*path)) {
+      g_ptr_array_add(packs, *path);
+      continue;
+    }
     char *folder = removable_folder(*path);
     g_ptr_array_add(folders, folder);
     note_link_beside(folder, folder, roots);
@@ -83,6 +84,8 @@ static int run(char **operands) {
   }
   for (guint i = 0; i < folders->len; i++)
     remove_trace(g_ptr_array_index(folders, i));
+  for (guint i = 0; i < packs->len; i++)
+    remove_path(g_ptr_array_index(packs, i));
   for (guint i = 0; i < roots->len; i++)
     repair_latest(g_ptr_array_index(roots, i));
   return 0;
@@ -91,7 +94,7 @@ static int run(char **operands) {
 const struct command rm_command = {
     .name = "rm",
     .operands = "[TRACE...]",
-    .summary = "Delete traces",
+    .summary = "Delete traces and packs",
     .details = "Refuses anything that is not a trace, and the trace of a running job.\n"
                "The link '" TRACE_LATEST_LINK "' moves to the newest trace that remains.",
     .max_operands = -1,

@@ -17,10 +17,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-// Grows by a byte for each rank that ends well under keep=failed.
-#define TALLY_FILE "passed"
-
-enum { JOB_LINE_SIZE = 64, TOKEN_WAIT_STEPS = 500, MAX_NAME = 200, OPEN_FOLDERS = 8 };
+enum { JOB_LINE_SIZE = 64, TOKEN_WAIT_STEPS = 500, TURN_WAIT_STEPS = 1000, MAX_NAME = 200, OPEN_FOLDERS = 8 };
 enum { OWNED_BY_OTHERS = 1, NOT_CLAIMED = 2 }; // besides 0 and minus an error number
 
 static char root[PATH_MAX / 2];
@@ -162,9 +159,7 @@ static void move_latest_link(void) {
     OS_CALL(unlink, draft);
 }
 
-static int claim_for_token(const struct job *job, uint64_t token) {
-  char line[JOB_LINE_SIZE];
-  (void)snprintf(line, sizeof line, TRACE_JOB_PREFIX "%016" PRIx64 "\n", token);
+static int claim_by_name(const struct job *job, const char *line) {
   unsigned long number = *options.dir ? 0 : choose_number(job->ranks > 1 ? line : NULL);
   bool is_first = false;
   int result = 0;
@@ -174,7 +169,56 @@ static int claim_for_token(const struct job *job, uint64_t token) {
     move_latest_link();
   else if (result == 0 && is_first && number)
     os_message("warning: %s is in use, so this run is recorded in %s", stem, folder);
-  return result ? result : writer_create_log(folder, job->rank);
+  return result;
+}
+
+static bool is_folder_of_job(const char *name, const char *line) {
+  (void)snprintf(folder, sizeof folder, "%s/%.*s", root, NAME_MAX, name);
+  return *name && compare_job_file(line) == 0;
+}
+
+static bool is_latest_of_job(const char *line) {
+  char link[PATH_MAX];
+  char name[NAME_MAX + 1] = "";
+  OS_CALL(readlink, path_in(link, root, TRACE_LATEST_LINK), name, NAME_MAX);
+  return is_folder_of_job(name, line);
+}
+
+static bool find_folder_of_job(const char *line) {
+  DIR *listing = opendir(root);
+  struct dirent *entry = NULL;
+  while (listing && (entry = readdir(listing)) &&
+         (strcmp(entry->d_name, TRACE_LATEST_LINK) == 0 || !is_folder_of_job(entry->d_name, line)))
+    continue;
+  if (listing)
+    closedir(listing);
+  return entry;
+}
+
+// Ranks that run different programs would choose different names, so they take turns, and the first one's
+// name stands. Ranks with the same name need no turn, so a turn that never comes does them no harm.
+static int claim_under_any_name(const struct job *job, const char *line, uint64_t token) {
+  char turn[PATH_MAX];
+  (void)snprintf(turn, sizeof turn, "%s/.%016" PRIx64 ".turn", root, token);
+  long error = -EEXIST;
+  for (int step = 0; error == -EEXIST && step < TURN_WAIT_STEPS; step++) {
+    if (is_latest_of_job(line))
+      return 0;
+    if ((error = OS_CALL(mkdir, turn, 0700)) == -EEXIST)
+      os_sleep(2ULL * MILLISECOND);
+  }
+  int result = find_folder_of_job(line) ? 0 : claim_by_name(job, line);
+  if (!error)
+    OS_CALL(rmdir, turn);
+  return result;
+}
+
+static int claim_for_token(const struct job *job, uint64_t token) {
+  char line[JOB_LINE_SIZE];
+  (void)snprintf(line, sizeof line, TRACE_JOB_PREFIX "%016" PRIx64 "\n", token);
+  int error =
+      job->ranks > 1 && !*options.dir ? claim_under_any_name(job, line, token) : claim_by_name(job, line);
+  return error ? error : writer_create_log(folder, job->rank);
 }
 
 bool folder_claim(const struct job *job) {
@@ -217,7 +261,7 @@ static void repair_latest_link(void) {
 
 void folder_discard(void) {
   char path[PATH_MAX];
-  int descriptor = os_open(path_in(path, folder, TALLY_FILE), O_WRONLY | O_CREAT | O_APPEND);
+  int descriptor = os_open(path_in(path, folder, TRACE_TALLY_FILE), O_WRONLY | O_CREAT | O_APPEND);
   OS_CALL(write, descriptor, "+", 1);
   long passed = OS_CALL(lseek, descriptor, 0, SEEK_CUR);
   OS_CALL(close, descriptor);

@@ -2,6 +2,7 @@
 
 #include "runtime/os/system.h"
 
+#include <link.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,7 +20,7 @@ static const struct {
 
 // PMIx namespaces repeat between runs of mpirun, but its transport key is random.
 static const char *const token_variables[] = {"OMPI_MCA_orte_precondition_transports", "PMIX_NAMESPACE",
-                                              "SLURM_JOB_ID"};
+                                              "SLURM_JOB_ID", "SLURM_RESTART_COUNT"};
 
 const char *job_variable(char **environment, const char *name) {
   size_t length = strlen(name);
@@ -39,8 +40,19 @@ static uint64_t mix_variable(uint64_t hash, char **environment, const char *name
   return text ? XXH3_64bits_withSeed(text, strlen(text), hash) : hash;
 }
 
+static int is_mpi_library(struct dl_phdr_info *module, size_t size, void *unused) {
+  (void)size, (void)unused;
+  return strstr(module->dlpi_name, "/libmpi.so") != NULL;
+}
+
+static bool has_several_programs(char **environment) {
+  return number_in(environment, "OMPI_NUM_APP_CTX") > 1;
+}
+
 static uint64_t launcher_token(const struct job *job, char **environment) {
-  uint64_t token = job->ranks;
+  // A tool that some rank's script runs first is no part of the MPI job.
+  bool uses_mpi = has_several_programs(environment) || dl_iterate_phdr(is_mpi_library, NULL);
+  uint64_t token = 2ULL * job->ranks + uses_mpi;
   for (size_t i = 0; i < sizeof token_variables / sizeof token_variables[0]; i++)
     token = mix_variable(token, environment, token_variables[i]);
   // Under mpirun only the ranks on other nodes belong to a step.
@@ -57,8 +69,7 @@ struct job job_identify(char **arguments, char **environment) {
     if (rank < ranks)
       job = (struct job){.launcher = launchers[i].name, .name = job.name, .rank = rank, .ranks = ranks};
   }
-  // The ranks must agree on a name even if they run different programs.
-  if (!*job.name || number_in(environment, "OMPI_NUM_APP_CTX") > 1)
+  if (!*job.name || has_several_programs(environment))
     job.name = "job";
   job.id = job_variable(environment, "SLURM_JOB_ID");
   if (!job.id)

@@ -34,9 +34,9 @@ static gpointer key_of(uint64_t number) {
   return GSIZE_TO_POINTER(number); // NOLINT(performance-no-int-to-ptr)
 }
 
-static int compare_keys(const void *left, const void *right, void *unused) {
+static int compare_newest_first(const void *left, const void *right, void *unused) {
   (void)unused;
-  return (left > right) - (left < right);
+  return (left < right) - (left > right);
 }
 
 static void free_process(void *untyped) {
@@ -64,7 +64,7 @@ static struct process_waits *process_of(const struct waits *waits, const struct 
   if (!process) {
     process = g_new(struct process_waits, 1);
     *process = (struct process_waits){g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
-                                      g_tree_new_full(compare_keys, NULL, NULL, g_free),
+                                      g_tree_new_full(compare_newest_first, NULL, NULL, g_free),
                                       g_hash_table_new(NULL, NULL)};
     g_hash_table_insert(waits->processes, (gpointer)call->thread->process, process);
   }
@@ -187,7 +187,7 @@ static void explain_request(GString *out, const char *separator, const struct re
     g_string_append_printf(out, ", tag %" PRId64, request->tag);
 }
 
-// A wait does not log which requests it was given, so these are all of the rank's.
+// A wait does not log which requests it was given, so these are the rank's, newest first.
 static void explain_pending(GString *out, GTree *requests) {
   GTreeNode *node = g_tree_node_first(requests);
   for (int shown = 0; node && shown < SHOWN_ITEMS; shown++, node = g_tree_node_next(node))

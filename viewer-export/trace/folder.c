@@ -30,7 +30,8 @@ bool folder_check(const char *folder, GError **error) {
   }
   if (g_str_equal(start, TRACE_JOB_PREFIX))
     return true;
-  g_set_error(error, TRACE_ERROR, TRACE_ERROR_MISSING, "%s is not a trace: it has no job file", folder);
+  g_set_error(error, TRACE_ERROR, TRACE_ERROR_MISSING, "%s is not a trace: it %s", folder,
+              g_file_test(folder, G_FILE_TEST_IS_DIR) ? "has no job file" : "is neither a folder nor a pack");
   return false;
 }
 
@@ -68,12 +69,6 @@ char **folder_list_traces(const char *root) {
 
 static uint32_t number_in(const char *name) {
   return (uint32_t)g_ascii_strtoull(name + strcspn(name, "0123456789"), NULL, 10);
-}
-
-bool folder_is_rank_file(const char *name) {
-  g_autofree char *log_name = g_strdup_printf(TRACE_LOG_FILE, number_in(name));
-  g_autofree char *live_name = g_strdup_printf(TRACE_LIVE_FILE, number_in(name));
-  return g_str_equal(name, log_name) || g_str_equal(name, live_name);
 }
 
 static int compare_ranks(const void *left, const void *right) {

@@ -11,8 +11,7 @@ bool folder_check(const char *folder, GError **error);
 char **folder_list_traces(const char *root);
 // The ranks that have a log, in order, as uint32_t. The caller frees the array.
 GArray *folder_list_ranks(const char *folder);
-// Whether the name is that of a log or a live file.
-bool folder_is_rank_file(const char *name);
+
 // Whether a process holds its live file.
 bool folder_rank_is_running(const char *folder, uint32_t rank);
 bool folder_is_running(const char *folder);

@@ -44,9 +44,15 @@ static int compare_slot_copies(const void *left, const void *right) {
   return (a > b) - (a < b);
 }
 
+// Last to first, so that the process stream's slot defines every site and call that the others name.
 static void copy_slots(int file, GArray *copies) {
-  for (struct slot_copy copy = {0}; read_at(file, &copy.header, sizeof copy.header, copy.offset);
-       copy.offset += LOG_SLOT_SIZE) {
+  struct stat status = {0};
+  fstat(file, &status);
+  for (off_t count = MIN((status.st_size + LOG_SLOT_SIZE - 1) / LOG_SLOT_SIZE, LOG_MAX_LANES + 1); count > 0;
+       count--) {
+    struct slot_copy copy = {.offset = (uint64_t)(count - 1) * LOG_SLOT_SIZE};
+    if (!read_at(file, &copy.header, sizeof copy.header, copy.offset))
+      continue;
     uint32_t size = copy.header.size;
     g_autofree uint8_t *events = size <= SLOT_CAPACITY ? g_malloc(size) : NULL;
     bool is_whole = events && read_at(file, events, size, copy.offset + sizeof copy.header);

@@ -137,7 +137,7 @@ static char *name_ranks(const struct trace *trace, enum trace_completeness compl
   return text;
 }
 
-char **outcome_warnings(const struct trace *trace) {
+static char **list_warnings(const struct trace *trace, bool with_running) {
   GPtrArray *warnings = g_ptr_array_new();
   struct selection *missing = outcome_missing_ranks(trace);
   if (missing) {
@@ -155,9 +155,12 @@ char **outcome_warnings(const struct trace *trace) {
     g_ptr_array_add(warnings,
                     g_strdup_printf("recording stopped early in %s: %s", stopped, example->stop_reason));
   g_autofree char *running = name_ranks(trace, TRACE_RUNNING, &example);
-  if (running)
+  if (running && with_running)
     g_ptr_array_add(warnings,
                     g_strdup_printf("the job is still running in %s; it is read up to now", running));
   g_ptr_array_add(warnings, NULL);
   return (char **)g_ptr_array_free(warnings, false);
 }
+
+char **outcome_warnings(const struct trace *trace) { return list_warnings(trace, true); }
+char **outcome_gaps(const struct trace *trace) { return list_warnings(trace, false); }

@@ -27,5 +27,7 @@ struct selection *outcome_missing_ranks(const struct trace *trace);
 // One sentence for each way in which the trace is not the whole run: ranks that are missing, cut off,
 // stopped early or still running. The caller frees the vector with g_strfreev.
 char **outcome_warnings(const struct trace *trace);
+// The same without the ranks that still run.
+char **outcome_gaps(const struct trace *trace);
 
 #endif

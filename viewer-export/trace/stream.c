@@ -81,12 +81,34 @@ static enum stream_state load_next_frame(struct stream *stream, GError **error) 
   return STREAM_READY;
 }
 
+// Over a network file system, the slot of a running process may show its new size before its new events.
+static bool is_at_torn_event(const struct stream *stream) {
+  if (!stream->process->is_running || !frame_at(stream, stream->next_frame - 1)->slot_events)
+    return false;
+  static struct codec_lists lists;
+  struct decoder trial = stream->decoder;
+  trial.lists = &lists;
+  uint64_t number = 0;
+  uint64_t time = 0;
+  // Zeros would pass for a description, but a process that has more to say has flushed that.
+  const struct trace_kind *kind = codec_decode_head(&trial, &number, &time) && number != EVENT_describe_event
+                                      ? schema_find(stream->process->log->kinds, number)
+                                      : NULL;
+  union trace_value value;
+  for (size_t i = 0; kind && i < kind->field_count; i++)
+    if (!codec_decode_field(&trial, kind->fields[i].type, &value))
+      return true;
+  return !kind;
+}
+
 enum stream_state stream_advance(struct stream *stream, GError **error) {
   while (stream->decoder.next == stream->decoder.end) {
     enum stream_state state = load_next_frame(stream, error);
     if (state != STREAM_READY)
       return state;
   }
+  if (is_at_torn_event(stream))
+    return STREAM_ENDED;
   uint64_t recorded = 0;
   if (!codec_decode_head(&stream->decoder, &stream->next_kind, &recorded)) {
     bad_event(stream, "is malformed", error);

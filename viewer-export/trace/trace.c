@@ -7,6 +7,9 @@
 
 #include <stdlib.h>
 
+// Hosts of one name whose offsets are further apart than this have different clocks, as containers may.
+#define SAME_CLOCK_LIMIT 1000000000ULL
+
 // Ranks on a host share CLOCK_MONOTONIC. One offset to wall time for all of them keeps their order exact.
 static uint64_t wall_offset(GHashTable *first_on_host, const struct trace_process *process) {
   const struct process_log *first = g_hash_table_lookup(first_on_host, process->host);
@@ -14,7 +17,9 @@ static uint64_t wall_offset(GHashTable *first_on_host, const struct trace_proces
     first = process->log;
     g_hash_table_insert(first_on_host, (gpointer)process->host, process->log);
   }
-  return first->start_wall_time - first->start_time;
+  uint64_t shared = first->start_wall_time - first->start_time;
+  uint64_t own = process->log->start_wall_time - process->log->start_time;
+  return MIN(own - shared, shared - own) > SAME_CLOCK_LIMIT ? own : shared;
 }
 
 static void align_clocks(struct trace *trace) {
@@ -65,7 +70,7 @@ struct trace *trace_open(const char *path, GError **error) {
   trace->store = g_new0(struct trace_store, 1);
   trace->store->texts = g_string_chunk_new((gsize)64 * 1024);
   trace->store->decompressor = ZSTD_createDCtx();
-  trace->folder = g_string_chunk_insert(trace->store->texts, folder);
+  trace->path = trace->folder = g_string_chunk_insert(trace->store->texts, folder);
   trace->processes = g_ptr_array_new_with_free_func(process_free);
   definitions_start(trace);
   if (!load_processes(trace, error)) {

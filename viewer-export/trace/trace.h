@@ -118,6 +118,7 @@ struct trace_process {
 
 struct trace {
   const char *folder;  // absolute, with links resolved
+  const char *path;    // what the user knows it by: the folder, or the pack that it came from
   uint32_t rank_count; // of the job; ranks that left no log are missing from `processes`
   uint64_t wall_time;  // of the job's start, in nanoseconds since 1970
   uint64_t duration;

@@ -1,0 +1,46 @@
+#include "driver/partrace/frame_output.h"
+
+#include "driver/partrace/text.h"
+#include "viewer-export/trace/symbols.h"
+
+#include <inttypes.h>
+
+void frame_output_address(GString *out, const struct trace_module *module, uint64_t address) {
+  if (module) {
+    text_append(out, module->path, -1);
+    g_string_append_c(out, '+');
+  }
+  g_string_append_printf(out, "0x%" PRIx64, address - (module ? module->bias : 0));
+}
+
+void frame_output_text(GString *out, const char *indent, const GArray *frames) {
+  for (guint i = 0; i < frames->len; i++) {
+    const struct symbols_frame *frame = &g_array_index(frames, struct symbols_frame, i);
+    g_string_append_printf(out, "%s#%-2u ", indent, i);
+    text_append(out, frame->function ? frame->function : "??", -1);
+    if (frame->file)
+      text_append_position(g_string_append(out, frame->is_definition ? ", defined at " : " at "), frame->file,
+                           frame->line, frame->column);
+    else
+      frame_output_address(g_string_append(out, " in "), frame->module, frame->address);
+    g_string_append(out, frame->is_inlined ? " (inlined)\n" : "\n");
+  }
+}
+
+json_object *frame_output_json(const GArray *frames) {
+  json_object *array = json_object_new_array();
+  for (guint i = 0; i < frames->len; i++) {
+    const struct symbols_frame *frame = &g_array_index(frames, struct symbols_frame, i);
+    json_object *object = json_object_new_object();
+    json_set(object, "address", frame->address ? json_address(frame->address) : NULL);
+    json_set_text(object, "module", frame->module ? frame->module->path : NULL);
+    json_set_text(object, "function", frame->function);
+    json_set_text(object, "file", frame->file);
+    json_set_number(object, "line", frame->line);
+    json_set_number(object, "column", frame->column);
+    json_set(object, "inlined", json_object_new_boolean(frame->is_inlined));
+    json_set(object, "definition", json_object_new_boolean(frame->is_definition));
+    json_object_array_add(array, object);
+  }
+  return array;
+}
