@@ -27,6 +27,19 @@ const struct event *hook_peek(struct hook *hook) {
   return event;
 }
 
+// A handler that jumped out of the call has done so again by now, which leaves cancellation.
+void expect_cancellation(struct hook *hook) {
+  const struct event *event = script_peek(hook->thread);
+  if (!event)
+    return;
+  bool is_end = event->kind == EVENT_end && event->as.end.result == RESULT_ABANDONED;
+  bool is_call = event->kind == EVENT_call && event->as.call.result == RESULT_ABANDONED;
+  if (hook->is_abandoned || !(is_end || is_call) || script_tick_of(event) != position_of(hook->thread))
+    return;
+  follow_edges(is_end ? event->as.end.edges : event->as.call.edges);
+  REAL(pthread_exit)(PTHREAD_CANCELED);
+}
+
 static const struct event *expect_kind(struct hook *hook, enum event_kind kind) {
   const struct event *event = hook_peek(hook);
   if (!event)
@@ -34,6 +47,7 @@ static const struct event *expect_kind(struct hook *hook, enum event_kind kind) 
   // The real call, which replay does not make, crashed.
   if (event->kind == EVENT_fault && hook->begun)
     signals_replay_fault(hook->thread, event);
+  expect_cancellation(hook);
   if (event->kind != kind)
     hook_diverge(hook, NULL, NULL, "the program took another path");
   return event;

@@ -10,4 +10,7 @@ void expect_detail(struct hook *hook, enum event_kind kind, void *fields);
 // Copies the recorded bytes to `data`.
 void expect_data(struct hook *hook, struct bytes recorded, void *data, size_t size);
 
+// Cancels the thread if the recording was cancelled here.
+void expect_cancellation(struct hook *hook);
+
 #endif

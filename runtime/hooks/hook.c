@@ -87,9 +87,13 @@ static void abandon(void *argument) {
     return;
   if (!self->is_parked)
     position_park(self, __partrace_tls.mark);
+  hook->is_abandoned = self->has_abandoned_call = true;
+  if (hook->held_lock)
+    hook_unlock(hook, hook->held_lock);
   self->turns_held = 0;
-  if (hook->begun && !hook->has_ended)
-    hook_end(hook, NULL, RESULT_ABANDONED);
+  // A condition wait has its mutex again, so the step takes its place among the object's.
+  if (!hook->has_ended)
+    hook_end(hook, hook->object, RESULT_ABANDONED);
   hook_leave(hook);
 }
 
@@ -126,6 +130,8 @@ void hook_drop_guard(struct hook *hook) {
 
 void hook_leave(struct hook *hook) {
   struct thread *self = hook->thread;
+  if (!hook->has_ended && hook->is_guarded && self == thread_self && hook_replaying())
+    expect_cancellation(hook);
   hook_drop_guard(hook);
   self->open_call = CALL_IS_NONE;
   __partrace_tls.call_site = hook->site;
@@ -300,17 +306,29 @@ void hook_pass(struct hook *hook, struct turn *turn) {
 
 void hook_lock(struct hook *hook, struct recorded_lock *lock) {
   bool is_replaying = hook_replaying();
+  // Replay writes again, and could not tell how much a cancelled write had written.
+  if (call_descriptions[hook->call].role == ROLE_output && !is_replaying) {
+    REAL(pthread_testcancel)();
+    int state = 0;
+    REAL(pthread_setcancelstate)(PTHREAD_CANCEL_DISABLE, &state);
+    hook->defers_cancellation = state == PTHREAD_CANCEL_ENABLE;
+  }
   if (!is_replaying)
     lock_acquire(&lock->lock);
   hook_follow(hook, &lock->turn);
   hook_step(hook);
   if (is_replaying)
     lock_acquire(&lock->lock);
+  hook->held_lock = lock;
 }
 
 void hook_unlock(struct hook *hook, struct recorded_lock *lock) {
   hook_pass(hook, &lock->turn);
   lock_release(&lock->lock);
+  hook->held_lock = NULL;
+  if (hook->defers_cancellation)
+    REAL(pthread_setcancelstate)(PTHREAD_CANCEL_ENABLE, NULL);
+  hook->defers_cancellation = false;
 }
 
 void hook_end_process(struct hook *hook, enum process_ending how, int status) {

@@ -12,6 +12,8 @@
 // wrappers pass straight through, malloc is the C library's, and compiled code that a library calls back
 // runs unchecked and does not tick. So touch the program's memory before and after, with order/access.h.
 //
+// A real call may be cancelled. Replay then unwinds from the first of these functions that meets the event.
+//
 // In replay every function that logs instead checks the next event, stops the process if it differs, and
 // waits for the event's edges. If the thread's log has ended, it never returns. All of them keep errno.
 #ifndef PARTRACE_HOOKS_HOOK_H
@@ -37,6 +39,9 @@ struct hook {
   bool keeps_errno;
   bool has_ended;
   bool is_guarded;
+  bool is_abandoned;
+  bool defers_cancellation;
+  struct recorded_lock *held_lock;
   struct _pthread_cleanup_buffer cleanup;
 };
 

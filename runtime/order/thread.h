@@ -71,6 +71,7 @@ struct thread {
   bool was_called_back;
   volatile bool has_deferred_signals;
   bool is_polling;
+  bool has_abandoned_call;
   uint64_t unlogged_polls;
   uint32_t children;
   enum open_call open_call;
