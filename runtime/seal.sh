@@ -24,4 +24,5 @@ for file; do
   [ "$file" = -- ] || set -- "$@" "$file"
 done
 ld -r --force-group-allocation -z noexecstack -o "$scratch/whole.o" "$@"
-objcopy $strip --keep-global-symbols="$scratch/kept" "$scratch/whole.o" "$output"
+# Debuggers tell the runtime's frames from the program's by the section.
+objcopy $strip --rename-section .text=partrace_text --keep-global-symbols="$scratch/kept" "$scratch/whole.o" "$output"
