@@ -40,6 +40,9 @@ WRAPPER void call_once(once_flag *flag, void (*initialise)(void)) {
   pthread_once((pthread_once_t *)flag, initialise);
 }
 
+WRAPPER int tss_create(tss_t *key, tss_dtor_t destroy) { return translate(pthread_key_create(key, destroy)); }
+WRAPPER void tss_delete(tss_t key) { pthread_key_delete(key); }
+
 WRAPPER int mtx_lock(mtx_t *mutex) { return translate(pthread_mutex_lock((pthread_mutex_t *)mutex)); }
 WRAPPER int mtx_trylock(mtx_t *mutex) { return translate(pthread_mutex_trylock((pthread_mutex_t *)mutex)); }
 WRAPPER int mtx_unlock(mtx_t *mutex) { return translate(pthread_mutex_unlock((pthread_mutex_t *)mutex)); }

@@ -11,6 +11,7 @@
 #include "runtime/signals/signals.h"
 
 #include <limits.h>
+#include <sys/single_threaded.h>
 
 static pthread_key_t ending_key;
 static _Atomic int live_threads = 1;
@@ -120,6 +121,8 @@ void life_start_main_thread(void) {
     writer_stop("no address space for a permission map; raise `ulimit -v`");
     return;
   }
+  // Inline code of the C++ library branches on this, and threads that libraries start would change it.
+  __libc_single_threaded = false;
   self->creator = -1;
   self->handle = pthread_self();
   life_begin(self);

@@ -1,4 +1,4 @@
-// Condition variables, barriers and once. Replay waits for edges, never on the object or for a clock.
+// Condition variables and barriers. Replay waits for edges, never on the object or for a clock.
 #include "runtime/hooks/hook.h"
 #include "runtime/os/cleanup.h"
 
@@ -87,54 +87,5 @@ WRAPPER int pthread_barrier_wait(pthread_barrier_t *barrier) {
   hook_begin(&hook, barrier);
   int result = (int)hook_end(&hook, barrier, hook_replaying() ? 0 : REAL(pthread_barrier_wait)(barrier));
   hook_leave(&hook);
-  return result;
-}
-
-enum { ONCE_WAS_DONE, ONCE_RUNS_HERE };
-
-struct once_call {
-  struct hook hook;
-  pthread_once_t *control;
-  void (*initialise)(void);
-  bool has_run;
-};
-
-static _Thread_local __attribute__((tls_model("local-exec"))) struct once_call *current_once;
-
-// The initialiser is the program's own code, so it runs between two calls, inside the real pthread_once.
-static void run_initialiser(void) {
-  struct once_call *once = current_once;
-  hook_end(&once->hook, once->control, ONCE_RUNS_HERE);
-  hook_leave(&once->hook);
-  once->initialise();
-  once->has_run = true;
-  if (hook_enter(&once->hook, CALL_pthread_once, once->control, 0)) {
-    hook_end(&once->hook, once->control, ONCE_WAS_DONE);
-    hook_leave(&once->hook);
-  }
-}
-
-WRAPPER int pthread_once(pthread_once_t *control, void (*initialise)(void)) {
-  enum { GLIBC_ONCE_DONE = 2 };
-  struct once_call once = {.control = control, .initialise = initialise};
-  if (!hook_enter(&once.hook, CALL_pthread_once, control, 0))
-    return REAL(pthread_once)(control, initialise);
-  // An initialiser that a wrapped library ran first never shows in the log, so even a call that found the
-  // work done makes the real one.
-  if (hook_replaying()) {
-    if (hook_await(&once.hook) == ONCE_WAS_DONE)
-      REAL(pthread_once)(control, initialise);
-  } else if (!(__atomic_load_n(control, __ATOMIC_RELAXED) & GLIBC_ONCE_DONE)) {
-    hook_begin(&once.hook, NULL);
-  }
-  hook_drop_guard(&once.hook);
-  current_once = &once;
-  int result = REAL(pthread_once)(control, run_initialiser);
-  current_once = NULL;
-  if (!once.has_run) {
-    if (hook_end(&once.hook, control, ONCE_WAS_DONE) != ONCE_WAS_DONE)
-      hook_diverge(&once.hook, "to run the initialiser", "it has run already", NULL);
-    hook_leave(&once.hook);
-  }
   return result;
 }

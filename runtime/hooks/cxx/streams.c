@@ -1,0 +1,172 @@
+// Threads may share std::cout and its kin without a lock. The library then reads and writes a stream's width
+// and flags unchecked, so each operation gets a private copy of the stream, whose changes go back with
+// checks. stdio orders the bytes; after sync_with_stdio(false) the library buffers them itself, under a lock
+// of ours.
+#include "runtime/hooks/cxx/library.h"
+#include "runtime/hooks/cxx/locales.h"
+#include "runtime/hooks/cxx/stream_state.h"
+#include "runtime/hooks/threads/futex.h"
+#include "runtime/order/thread.h"
+#include "runtime/os/cleanup.h"
+
+#include <dlfcn.h>
+
+static const char *const stream_symbols[] = {"_ZSt4cout",  "_ZSt4cerr",  "_ZSt4clog",
+                                             "_ZSt5wcout", "_ZSt5wcerr", "_ZSt5wclog"};
+enum { STREAM_COUNT = sizeof stream_symbols / sizeof *stream_symbols };
+
+static struct output_stream *streams[STREAM_COUNT];
+// The buffers that sync_with_stdio(false) made. Streams that share one use its first lock.
+static void *buffers[STREAM_COUNT];
+static struct futex_lock locks[STREAM_COUNT];
+// A signal handler or a facet may write while its thread has a lock.
+static RUNTIME_TLS bool holds_lock;
+
+LIBRARY_WRAPPER(void, construct_streams, "_ZNSt8ios_base4InitC1Ev", (void *initialiser)) {
+  HIDDEN(construct_streams)(initialiser);
+  if (streams[0])
+    return;
+  locales_prepare();
+  for (size_t i = 0; i < STREAM_COUNT; i++) {
+    void *unused_cache = NULL;
+    // The executable has its own copies of those that it names.
+    streams[i] = dlsym(RTLD_DEFAULT, stream_symbols[i]);
+    if (!streams[i])
+      streams[i] = library_lookup(stream_symbols[i], &unused_cache, __builtin_return_address(0));
+  }
+}
+
+LIBRARY_WRAPPER(bool, synchronise, "_ZNSt8ios_base15sync_with_stdioEb", (bool is_wanted)) {
+  bool was_synchronised = HIDDEN(synchronise)(is_wanted);
+  for (size_t i = 0; was_synchronised && !is_wanted && streams[0] && i < STREAM_COUNT; i++)
+    buffers[i] = streams[i]->state.buffer;
+  return was_synchronised;
+}
+
+LIBRARY_WRAPPER(int, allocate_word_index, "_ZNSt8ios_base6xallocEv", (void)) {
+  static struct futex_lock counter; // stands for the library's
+  __auto_type allocate = HIDDEN(allocate_word_index);
+  return AS_ONE_WRITE(&counter, allocate());
+}
+
+struct operation {
+  struct output_stream *stream;
+  struct output_stream before;
+  struct output_stream copy;
+  struct futex_lock *lock;
+  struct _pthread_cleanup_buffer cleanup;
+};
+
+static bool is_standard(const struct output_stream *stream) {
+  for (size_t i = 0; i < STREAM_COUNT; i++)
+    if (streams[i] == stream)
+      return thread_self && !thread_self->is_parked && mode_get() != MODE_OFF;
+  return false;
+}
+
+static void unlock(void *lock) {
+  futex_lock_release(lock);
+  holds_lock = false;
+}
+
+struct output_stream *flush_narrow(struct output_stream *stream) __asm__("_ZNSo5flushEv");
+struct output_stream *
+flush_wide(struct output_stream *stream) __asm__("_ZNSt13basic_ostreamIwSt11char_traitsIwEE5flushEv");
+
+// No exception may leave while the lock is held, so the tied stream, which could throw, is flushed before.
+static void lock_buffer(struct operation *operation, struct output_stream *(*flush)(struct output_stream *)) {
+  struct stream_state *state = &operation->copy.state;
+  size_t index = 0;
+  while (index < STREAM_COUNT && buffers[index] != state->buffer)
+    index++;
+  if (index == STREAM_COUNT || !state->buffer || holds_lock)
+    return;
+  if (state->tie && !state->error_bits)
+    flush(state->tie);
+  state->tie = NULL;
+  operation->lock = &locks[index];
+  holds_lock = true;
+  futex_lock_acquire(operation->lock);
+  _pthread_cleanup_push(&operation->cleanup, unlock, operation->lock);
+}
+
+// False if the library must work on the stream itself. `flush` is null if the operation writes no bytes.
+static bool begin(struct operation *operation, struct output_stream *stream,
+                  struct output_stream *(*flush)(struct output_stream *)) {
+  if (!is_standard(stream))
+    return false;
+  access_copy_in(&operation->before, stream, sizeof *stream);
+  // An exception would lose the copy's changes.
+  if (operation->before.state.exception_mask)
+    return false;
+  operation->stream = stream;
+  operation->copy = operation->before;
+  operation->lock = NULL;
+  if (flush)
+    lock_buffer(operation, flush);
+  return true;
+}
+
+static struct output_stream *end(struct operation *operation) {
+  if (operation->lock)
+    _pthread_cleanup_pop(&operation->cleanup, true);
+#define COPY_BACK(field)                                                                                     \
+  if (operation->copy.state.field != operation->before.state.field)                                          \
+  access_copy_out(&operation->stream->state.field, &operation->copy.state.field,                             \
+                  sizeof operation->copy.state.field)
+  COPY_BACK(precision);
+  COPY_BACK(width);
+  COPY_BACK(flags);
+  COPY_BACK(error_bits);
+  COPY_BACK(fill);
+  return operation->stream;
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are lists
+#define LIST(...) __VA_ARGS__
+#define OPERATION(name, symbol, flush, parameters, arguments)                                                \
+  LIBRARY_WRAPPER(struct output_stream *, name, symbol, (struct output_stream * stream LIST parameters)) {   \
+    struct operation operation;                                                                              \
+    if (!begin(&operation, stream, flush))                                                                   \
+      return HIDDEN(name)(stream LIST arguments);                                                            \
+    HIDDEN(name)(&operation.copy LIST arguments);                                                            \
+    return end(&operation);                                                                                  \
+  }
+
+// Every integer, character and manipulator travels in one register.
+#define INSERTER(kind, name, symbol, type)                                                                   \
+  OPERATION(name##_##kind, symbol, flush_##kind, (, type value), (, value))
+#define MANIPULATOR(kind, name, letter, mangled)                                                             \
+  OPERATION(name##_##kind,                                                                                   \
+            "_ZStlsI" letter "St11char_traitsI" letter "EERSt13basic_ostreamIT_T0_ES6_St" mangled, NULL,     \
+            (, long value), (, value))
+
+// clang-format off
+#define STREAM_CLASS(kind, letter, class, itself) \
+  OPERATION(flush_##kind, class "5flushEv", flush_##kind, (), ()) \
+  OPERATION(write_##kind, class "5writeEPK" letter "l", flush_##kind, (, const void *text, long size), (, text, size)) \
+  OPERATION(insert_text_##kind, \
+            "_ZSt16__ostream_insertI" letter "St11char_traitsI" letter "EERSt13basic_ostreamIT_T0_ES6_PKS3_l", \
+            flush_##kind, (, const void *text, long size), (, text, size)) \
+  INSERTER(kind, put, class "3putE" letter, long) \
+  INSERTER(kind, insert_short, class "lsEs", long) \
+  INSERTER(kind, insert_int, class "lsEi", long) \
+  INSERTER(kind, insert_bool, class "9_M_insertIbEER" itself "T_", long) \
+  INSERTER(kind, insert_long, class "9_M_insertIlEER" itself "T_", long) \
+  INSERTER(kind, insert_unsigned_long, class "9_M_insertImEER" itself "T_", long) \
+  INSERTER(kind, insert_long_long, class "9_M_insertIxEER" itself "T_", long) \
+  INSERTER(kind, insert_unsigned_long_long, class "9_M_insertIyEER" itself "T_", long) \
+  INSERTER(kind, insert_pointer, class "9_M_insertIPKvEER" itself "T_", long) \
+  INSERTER(kind, insert_double, class "9_M_insertIdEER" itself "T_", double) \
+  INSERTER(kind, insert_long_double, class "9_M_insertIeEER" itself "T_", long double) \
+  MANIPULATOR(kind, set_width, letter, "5_Setw") \
+  MANIPULATOR(kind, set_precision, letter, "13_Setprecision") \
+  MANIPULATOR(kind, set_fill, letter, "8_SetfillIS3_E") \
+  MANIPULATOR(kind, set_base, letter, "8_Setbase") \
+  MANIPULATOR(kind, set_flags, letter, "12_Setiosflags") \
+  MANIPULATOR(kind, reset_flags, letter, "14_Resetiosflags")
+// clang-format on
+// NOLINTEND(bugprone-macro-parentheses)
+
+STREAM_CLASS(narrow, "c", "_ZNSo", "So")
+STREAM_CLASS(wide, "w", "_ZNSt13basic_ostreamIwSt11char_traitsIwEE", "S2_")
