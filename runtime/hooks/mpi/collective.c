@@ -1,6 +1,6 @@
 // Collective operations. They repeat by themselves, so they are only logged, and their data compared.
 // An argument that MPI ignores on a rank may be garbage there, so it is not looked at.
-#include "runtime/hooks/mpi/operation.h"
+#include "runtime/hooks/mpi/matching.h"
 
 // What a rank sends or receives.
 struct share {
@@ -179,6 +179,7 @@ static int finish(struct collective *c, int result, MPI_Request *request) {
     else
       payload_log_result(&c->hook, &c->received.sample);
   }
+  matching_settle(&c->hook, NULL);
   return library_end(&c->hook, result);
 }
 

@@ -53,6 +53,18 @@ static int call_real(const struct completion *c) {
   }
 }
 
+// Above MPI_THREAD_SINGLE, Open MPI's MPI_Waitall hangs if a request has failed before the call. So it is
+// not used once the wrapper has waited itself.
+static int call_after_waiting(struct completion c) {
+  if (c.form != ALL)
+    return call_real(&c);
+  int is_done = false;
+  int result;
+  while ((result = PMPI_Testall(c.count, c.requests, &is_done, c.statuses)) == MPI_SUCCESS && !is_done)
+    library_pause();
+  return result;
+}
+
 // False if MPI will reject the call, or has nothing to choose from.
 static bool has_requests(const struct completion *c) {
   if (!library.active || c->count <= 0 || !c->requests || (c->polls && c->form != SOME && !c->flag) ||
@@ -73,7 +85,8 @@ static void report_miss(const struct completion *c) {
     *c->index = MPI_UNDEFINED;
 }
 
-static void claim(struct hook *hook, const struct completion *c, struct workspace *work) {
+// True if it has waited for some.
+static bool claim(struct hook *hook, const struct completion *c, struct workspace *work) {
   bool awaits = library.multiple && !c->polls && (c->form == ONE || c->form == ALL);
   library_lock();
   for (int i = 0; i < c->count; i++) {
@@ -84,9 +97,10 @@ static void claim(struct hook *hook, const struct completion *c, struct workspac
       operation->is_busy = true;
   }
   library_unlock();
+  bool has_waited = false;
   for (int i = 0; awaits && i < c->count; i++)
-    if (work->slots[i].operation)
-      matching_await(hook, work->slots[i].operation);
+    has_waited |= work->slots[i].operation && matching_await(hook, work->slots[i].operation);
+  return has_waited;
 }
 
 // Logs the chosen indices, or reads them.
@@ -168,7 +182,7 @@ static int replay(struct hook *hook, struct completion real, struct workspace *w
   if (real.polls && real.form != SOME)
     *real.flag = true;
   real.polls = false;
-  int result = call_real(&real);
+  int result = hook_peek(hook) ? call_after_waiting(real) : call_real(&real);
   // MPI_Waitall returns early when a request fails. The chosen indices ascend.
   for (int i = 0, n = 0; *has_choice && real.form == ALL && i < real.count; i++) {
     if (n < work->chosen_count && work->chosen[n] == i)
@@ -187,9 +201,11 @@ static int complete_in(struct hook *hook, const struct completion *c, struct wor
   bool has_begun = !c->polls || hook_replaying();
   if (has_begun)
     hook_begin(hook, NULL);
-  claim(hook, c, work);
+  bool has_waited = claim(hook, c, work);
   bool has_choice = false;
-  int result = hook_replaying() ? replay(hook, real, work, &has_choice) : call_real(&real);
+  int result = hook_replaying() ? replay(hook, real, work, &has_choice)
+               : has_waited     ? call_after_waiting(real)
+                                : call_real(&real);
   if (!has_begun && result == MPI_SUCCESS && (c->form == SOME ? *c->chosen_count == 0 : !*c->flag)) {
     release(c, work);
     hook_poll_missed(hook);

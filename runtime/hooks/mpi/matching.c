@@ -4,6 +4,8 @@
 #include "runtime/os/system.h"
 
 static TAILQ_HEAD(, operation) undecided = TAILQ_HEAD_INITIALIZER(undecided);
+// Replay only: freed receives whose match the recording saw, and then their data was there too.
+static TAILQ_HEAD(, operation) awaited = TAILQ_HEAD_INITIALIZER(awaited);
 
 void matching_posted(struct operation *receive) {
   if (!receive->number || (receive->posted.peer != MPI_ANY_SOURCE && receive->posted.tag != MPI_ANY_TAG))
@@ -29,9 +31,12 @@ void matching_watch(struct operation *receive) {
 }
 
 bool matching_adopt(struct operation *operation) {
-  if (!operation->is_undecided)
+  if (operation->kind != OPERATION_RECEIVE || !operation->number)
     return false;
-  matching_watch(operation);
+  if (hook_replaying() && !operation->is_undecided)
+    TAILQ_INSERT_TAIL(&awaited, operation, undecided);
+  else
+    matching_watch(operation);
   operation->is_abandoned = true;
   return true;
 }
@@ -50,6 +55,11 @@ static void decide(struct hook *hook, struct operation *receive, const MPI_Statu
   matching_completed(receive);
 }
 
+static void discard(struct operation *receive) {
+  PMPI_Request_free(&receive->request);
+  operation_destroy(receive);
+}
+
 // MPI tells what a receive matched only once it is complete. Waiting for that could hang the program.
 static void decide_if_complete(struct hook *hook, struct operation *receive) {
   int complete = false;
@@ -59,16 +69,31 @@ static void decide_if_complete(struct hook *hook, struct operation *receive) {
   if (!complete)
     return;
   decide(hook, receive, &status);
-  if (receive->is_abandoned) {
-    PMPI_Request_free(&receive->request);
-    operation_destroy(receive);
-  }
+  if (receive->is_abandoned)
+    discard(receive);
+}
+
+static void replay_match(struct hook *hook) {
+  struct event_mpi_match event;
+  hook_detail(hook, EVENT_mpi_match, &event);
+  library_lock();
+  struct operation *receive = TAILQ_FIRST(&awaited);
+  while (receive && receive->number != event.request)
+    receive = TAILQ_NEXT(receive, undecided);
+  if (receive)
+    TAILQ_REMOVE(&awaited, receive, undecided);
+  library_unlock();
+  if (!receive)
+    return;
+  MPI_Status status;
+  library_await(receive->request, &status);
+  discard(receive);
 }
 
 void matching_settle(struct hook *hook, const struct match *match) {
   if (hook_replaying()) {
     while (library_peek(hook, EVENT_mpi_match))
-      hook_detail(hook, EVENT_mpi_match, &(struct event_mpi_match){0});
+      replay_match(hook);
     return;
   }
   library_lock();
@@ -83,15 +108,15 @@ void matching_settle(struct hook *hook, const struct match *match) {
   library_unlock();
 }
 
-void matching_await(struct hook *hook, struct operation *operation) {
+bool matching_await(struct hook *hook, struct operation *operation) {
   if (!library.multiple || hook_replaying())
-    return;
+    return false;
   library_lock();
   bool is_undecided = operation->is_undecided;
   operation->is_busy = !is_undecided;
   library_unlock();
   if (!is_undecided)
-    return;
+    return false;
   MPI_Status status;
   library_await(operation->request, &status);
   library_lock();
@@ -99,6 +124,7 @@ void matching_await(struct hook *hook, struct operation *operation) {
     decide(hook, operation, &status);
   operation->is_busy = true;
   library_unlock();
+  return true;
 }
 
 void matching_check(const struct communicator *communicator, struct address from) {

@@ -24,15 +24,16 @@ void matching_posted(struct operation *receive);
 void matching_completed(struct operation *operation);
 // Under library_lock: the program cancels an active receive, so it counts as undecided.
 void matching_watch(struct operation *receive);
-// Under library_lock: the program frees the operation's request. True if the operation, and in a recording
-// also its request, now belong to this module.
+// Under library_lock: the program frees the operation's request. True if the operation and what it posted
+// now belong to this module.
 bool matching_adopt(struct operation *operation);
 
-// Logs what `match`, which may be null, implies, and the outcomes of watched receives. Replay skips those.
+// Logs what `match`, which may be null, implies, and the outcomes of watched receives. Replay waits for
+// the freed ones among them.
 void matching_settle(struct hook *hook, const struct match *match);
 // Before a blocking wait for `operation`. Under MPI_THREAD_MULTIPLE, waits in such a way that other threads
-// can still settle it, and then marks it busy.
-void matching_await(struct hook *hook, struct operation *operation);
+// can still settle it, and then marks it busy. True if it did wait.
+bool matching_await(struct hook *hook, struct operation *operation);
 
 // Replay only: warns if an undecided receive could take the message that is expected from `from`.
 void matching_check(const struct communicator *communicator, struct address from);

@@ -149,14 +149,13 @@ WRAPPER int MPI_Request_free(MPI_Request *request) {
     return library_end(&hook, PMPI_Request_free(request));
   library_lock();
   operation_remove(operation);
+  bool is_posted_itself = operation->request == *request;
   bool is_adopted = matching_adopt(operation);
   library_unlock();
-  if (is_adopted && !hook_replaying()) {
+  if (is_adopted && is_posted_itself) {
     *request = MPI_REQUEST_NULL;
     return library_end(&hook, MPI_SUCCESS);
   }
-  if (operation->number && operation->request != *request)
-    PMPI_Request_free(&operation->request);
   int result = PMPI_Request_free(request);
   if (!is_adopted)
     operation_destroy(operation);

@@ -48,12 +48,18 @@ void operation_destroy(struct operation *operation) {
   free(operation);
 }
 
+static bool is_committed(const struct payload *data) {
+  return data->is_predefined || PMPI_Send(data->buffer, (int)data->count, data->type, MPI_PROC_NULL, 0,
+                                          library.silent) == MPI_SUCCESS;
+}
+
 bool operation_is_valid(const struct operation *operation) {
   struct address given = operation->given;
   bool receives = operation->kind == OPERATION_RECEIVE;
   bool is_member =
       given.peer >= 0 && (given.peer < operation->communicator->peer_count || !operation->communicator->id);
-  return operation->payload.is_valid && given.comm && given.comm != MPI_COMM_NULL &&
+  return operation->payload.is_valid && is_committed(&operation->payload) && given.comm &&
+         given.comm != MPI_COMM_NULL &&
          (is_member || given.peer == MPI_PROC_NULL || (receives && given.peer == MPI_ANY_SOURCE)) &&
          (given.tag >= 0 || (receives && given.tag == MPI_ANY_TAG));
 }

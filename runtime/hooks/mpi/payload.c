@@ -53,6 +53,7 @@ struct payload payload_at(const void *buffer, int64_t index, int64_t count, MPI_
   if (count < 0 || !is_usable(type))
     return payload;
   payload.is_valid = true;
+  payload.is_predefined = envelope_of(type).combiner == MPI_COMBINER_NAMED;
   if (count == 0)
     return payload;
 
@@ -61,7 +62,6 @@ struct payload payload_at(const void *buffer, int64_t index, int64_t count, MPI_
   MPI_Count extent;
   PMPI_Type_size_x(type, &size);
   PMPI_Type_get_extent_x(type, &start, &extent);
-  payload.is_predefined = envelope_of(type).combiner == MPI_COMBINER_NAMED;
   payload.is_dense = payload.is_predefined && size == extent;
   payload.buffer = (void *)((uintptr_t)buffer + (index * extent));
   if (!payload.is_predefined)

@@ -7,6 +7,8 @@
 // RUN: %status 67 partrace replay replays-1/trace-1 2>&1 | FileCheck %s --check-prefix=CHANGED
 #include "Inputs/test.h"
 
+#include <time.h>
+
 int main(int argc, char **argv) {
   (void)argc;
   start(argv);
@@ -21,7 +23,7 @@ int main(int argc, char **argv) {
   MPI_File_read_at_all(file, 4 + (2L * rank), data + 1, 1, MPI_SHORT, MPI_STATUS_IGNORE);
   REQUIRE(memcmp(data, rank ? "cdgh" : "abef", 4) == 0);
   MPI_File_close(&file);
-  mix((long)(MPI_Wtime() * 1e9));
+  mix(clock());
   report("read");
   MPI_Finalize();
 }
