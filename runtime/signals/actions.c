@@ -44,11 +44,14 @@ static int install(int number, const struct sigaction *requested) {
   bool is_default = requested->sa_handler == SIG_DFL;
   if (requested->sa_handler == SIG_IGN || (is_default && !actions_ends_process_by_default(number)))
     return REAL(sigaction)(number, requested, NULL);
-  // A stack overflow leaves no room for a handler on the thread's own stack.
-  int kept_flags = SA_RESTART | SA_ONSTACK | SA_NOCLDSTOP | SA_NOCLDWAIT;
-  struct sigaction ours = {
-      .sa_sigaction = catcher,
-      .sa_flags = SA_SIGINFO | (is_default ? SA_RESTART | SA_ONSTACK : requested->sa_flags & kept_flags)};
+  // A stack overflow leaves no room on the thread's own stack. Other handlers change stacks when they run.
+  int kept_flags =
+      SA_RESTART | SA_NOCLDSTOP | SA_NOCLDWAIT | (actions_is_fault_signal(number) ? SA_ONSTACK : 0);
+  int flags = is_default ? SA_RESTART | SA_ONSTACK : requested->sa_flags;
+  // Replay drops real signals, so they must interrupt nothing.
+  if (mode_get() == MODE_REPLAY)
+    flags |= SA_RESTART;
+  struct sigaction ours = {.sa_sigaction = catcher, .sa_flags = SA_SIGINFO | (flags & kept_flags)};
   sigfillset(&ours.sa_mask);
   return REAL(sigaction)(number, &ours, NULL);
 }
@@ -104,8 +107,23 @@ static sighandler_t set_handler(int number, sighandler_t handler, int flags) {
   return sigaction(number, &action, &action) == 0 ? action.sa_handler : SIG_ERR;
 }
 
+static _Atomic unsigned long interrupting_signals;
+
 WRAPPER sighandler_t signal(int number, sighandler_t handler) {
-  return set_handler(number, handler, SA_RESTART);
+  bool interrupts = number > 0 && number < _NSIG && interrupting_signals & actions_bit(number);
+  return set_handler(number, handler, interrupts ? 0 : SA_RESTART);
+}
+
+WRAPPER int siginterrupt(int number, int interrupts) {
+  struct sigaction action;
+  if (sigaction(number, NULL, &action) != 0)
+    return -1;
+  if (interrupts)
+    interrupting_signals |= actions_bit(number);
+  else
+    interrupting_signals &= ~actions_bit(number);
+  action.sa_flags = (action.sa_flags & ~SA_RESTART) | (interrupts ? 0 : SA_RESTART);
+  return sigaction(number, &action, NULL);
 }
 
 // What `signal` stands for under a strict standard.

@@ -2,6 +2,7 @@
 
 #include "runtime/signals/actions.h"
 #include "runtime/signals/signals.h"
+#include "runtime/signals/stack.h"
 
 #include <string.h>
 #include <time.h>
@@ -26,13 +27,21 @@ void signals_prepare_thread(struct thread *self) {
   if (!self->signals)
     self->signals = os_map(sizeof *self->signals);
   if (self->signals)
-    OS_CALL(sigaltstack, (&(stack_t){.ss_sp = self->signals->stack, .ss_size = SIGNAL_STACK}));
+    stack_install(self->signals->stack, SIGNAL_STACK);
 }
 
 static void stop_reminder(struct thread_signals *signals) {
   if (signals->has_timer)
     OS_CALL(timer_delete, signals->timer);
   signals->has_timer = false;
+}
+
+void signals_forget_deferred(struct thread *self) {
+  self->has_deferred_signals = false;
+  if (self->signals) {
+    self->signals->count = 0;
+    self->signals->has_timer = false;
+  }
 }
 
 // Other threads take the signals from here on.

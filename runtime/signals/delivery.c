@@ -11,6 +11,7 @@
 #include "runtime/signals/actions.h"
 #include "runtime/signals/deferred.h"
 #include "runtime/signals/fatal.h"
+#include "runtime/signals/stack.h"
 
 #include <errno.h>
 #include <string.h>
@@ -41,7 +42,7 @@ static void call_handler(const struct delivery *delivery, const struct action *a
   unsigned long itself = requested->sa_flags & SA_NODEFER ? 0 : actions_bit(number);
   actions_change_mask(SIG_SETMASK, (delivery->mask | requested->sa_mask.__val[0] | itself) &
                                        ~actions_bit(REMINDER_SIGNAL));
-  requested->sa_sigaction(number, delivery->info, delivery->context ? delivery->context : &here);
+  stack_call_handler(requested, delivery->info, delivery->context ? delivery->context : &here);
   actions_change_mask(SIG_BLOCK, ~0UL);
 }
 
@@ -164,9 +165,21 @@ static bool is_in_call(const struct thread *self) {
   return !self->is_parked && __partrace_tls.mark >= __partrace_tls.resumed;
 }
 
+static RUNTIME_TLS bool has_raised_abort;
+
+void signals_note_raise(int number) { has_raised_abort |= number == SIGABRT; }
+
+// If its handler returns, abort() restores the default action without passing the wrapper, and raises again.
+static bool is_from_abort(int number) {
+  bool is_abort = number == SIGABRT && !has_raised_abort;
+  has_raised_abort &= number != SIGABRT;
+  return is_abort;
+}
+
 // A fault cannot wait. The thread's tick is lost in a register, so it goes on from a later one.
 static void catch_fault(struct thread *self, const struct delivery *delivery, const struct action *action) {
   bool may_return = is_in_call(self);
+  bool must_end = is_from_abort(delivery->info->si_signo);
   const struct event *event = mode_get() == MODE_REPLAY ? next_signal(self, DELIVERY_FOR_FAULT) : NULL;
   if (event && event->as.signal.signal == (uint64_t)delivery->info->si_signo)
     replay_signal(self, event, delivery->context);
@@ -176,9 +189,9 @@ static void catch_fault(struct thread *self, const struct delivery *delivery, co
     fatal_end_process(delivery->info, delivery->context);
   if (!thread_self)
     return;
-  if (may_return) {
+  if (may_return && !must_end) {
     unpark(self);
-  } else if (actions_get(delivery->info->si_signo).requested.sa_handler == SIG_DFL) {
+  } else if (must_end || actions_get(delivery->info->si_signo).requested.sa_handler == SIG_DFL) {
     fatal_end_process(delivery->info, delivery->context); // it would only fault again
   } else if (mode_get() == MODE_REPLAY) {
     follow_halt(self);

@@ -50,7 +50,7 @@ void fatal_escape_from_unwinder(void) {
 static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *argument) {
   struct backtrace *backtrace = argument;
   uintptr_t address = _Unwind_GetIP(context);
-  if (address == backtrace->first || (address && address == handled_fault.instruction)) {
+  if (address && (address == backtrace->first || address == handled_fault.instruction)) {
     backtrace->count = 0;
     backtrace->first = 0;
   }
@@ -63,7 +63,11 @@ static void walk_stack(struct backtrace *backtrace, const siginfo_t *info, const
   void *escape[JUMP_WORDS];
   uintptr_t instruction = instruction_of(context);
   *backtrace = (struct backtrace){.frames = {(int64_t)instruction}, .count = 1, .first = instruction};
-  unsigned long mask = actions_change_mask(SIG_UNBLOCK, actions_bit(SIGSEGV) | actions_bit(SIGBUS));
+  unsigned long faults = actions_bit(SIGSEGV) | actions_bit(SIGBUS);
+  // A handler may have raised its signal again, which must not pass for a fault of the unwinder's.
+  while (OS_CALL(rt_sigtimedwait, &faults, NULL, &(struct timespec){0}, sizeof faults) > 0) {
+  }
+  unsigned long mask = actions_change_mask(SIG_UNBLOCK, faults);
   if (!__builtin_setjmp(escape)) {
     unwinder_escape = escape;
     // After a call through a bad pointer, only the return address says where from.

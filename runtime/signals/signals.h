@@ -10,6 +10,10 @@
 void signals_init(void);
 void signals_prepare_thread(struct thread *self);
 void signals_release_thread(struct thread *self);
+// In a forked child, which inherits no pending signal.
+void signals_forget_deferred(struct thread *self);
+// The program is about to raise this signal itself, as opposed to abort().
+void signals_note_raise(int number);
 
 // Recording: these run the handlers that had to wait. The first returns the tick to go on from.
 uint64_t signals_deliver_at_tick(struct thread *self, uint64_t tick);
