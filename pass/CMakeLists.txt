@@ -2,9 +2,8 @@
 execute_process(COMMAND llvm-config-19 --includedir OUTPUT_VARIABLE llvm_include_dir
                 OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 
-add_library(pclang-pass MODULE
-  accesses.cpp assembly.cpp calls.cpp checks.cpp emitter.cpp function.cpp link_time.cpp lowering.cpp
-  module.cpp plugin.cpp redirect.cpp selection.cpp sharing.cpp sites.cpp)
+file(GLOB pass_sources CONFIGURE_DEPENDS *.cpp)
+add_library(pclang-pass MODULE ${pass_sources})
 set_target_properties(pclang-pass PROPERTIES PREFIX "" VISIBILITY_INLINES_HIDDEN ON)
 target_include_directories(pclang-pass SYSTEM PRIVATE ${llvm_include_dir})
 target_compile_definitions(pclang-pass PRIVATE NDEBUG)

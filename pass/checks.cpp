@@ -100,13 +100,16 @@ bool absorb(Check &earlier, const Check &later) {
 
 bool Check::isGroup() const { return accesses.size() > 1 || accesses.front().size > PARTRACE_LINE_SIZE; }
 
-CheckPlan planChecks(Function &function, const TargetLibraryInfo &library) {
+CheckPlan planChecks(Function &function, const TargetLibraryInfo &library, Coverage &coverage) {
   CheckPlan plan;
+  const bool isLight = coverage.isLight(function);
   SharingAnalysis sharing;
   for (BasicBlock &block : function) {
     bool holdsLatest = false;
     for (Instruction &instruction : block) {
       Accesses accesses = accessesOf(instruction);
+      if (!accesses.empty() && !coverage.covers(instruction))
+        accesses.clear();
       erase_if(accesses, [&](const Access &access) { return !needsCheck(access, sharing, plan); });
       if (!accesses.empty()) {
         Check check{&instruction, sourceLocation(instruction), std::move(accesses)};
@@ -114,7 +117,7 @@ CheckPlan planChecks(Function &function, const TargetLibraryInfo &library) {
           ++plan.merged;
         else
           plan.checks.push_back(std::move(check));
-        holdsLatest = true;
+        holdsLatest = !isLight;
       }
       if (suspends(instruction, library))
         holdsLatest = false;

@@ -3,6 +3,7 @@
 #define PARTRACE_PASS_CHECKS_H
 
 #include "pass/accesses.h"
+#include "pass/coverage.h"
 
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/IR/DebugInfoMetadata.h>
@@ -29,7 +30,7 @@ struct CheckPlan {
   unsigned skippedSegment = 0;
 };
 
-CheckPlan planChecks(llvm::Function &function, const llvm::TargetLibraryInfo &library);
+CheckPlan planChecks(llvm::Function &function, const llvm::TargetLibraryInfo &library, Coverage &coverage);
 
 } // namespace partrace
 

@@ -76,13 +76,26 @@ public:
     add("leaq -128(%rsp), %rsp");
     add("pushq " + (address.empty() ? saved : scratch));
     add("pushq " + saved);
+    const bool isSuspended = emitter.isLight && tick.empty();
+    if (isSuspended) {
+      add("movq " + state(offsetof(partrace_tls, mark)) + ", " + scratch);
+      add("incq " + scratch);
+      add("movq " + scratch + ", " + state(offsetof(partrace_tls, resumed)));
+    }
     add(std::string("callq ") + entry);
     add("nopl " + (site ? symbol(site) : next + "(%rip)"));
     add("nopl " + next + "(%rip)");
+    if (isSuspended)
+      add("movq $$0, " + state(offsetof(partrace_tls, resumed)));
     add("popq " + saved);
     add("leaq 136(%rsp), %rsp");
     add("jmp " + next);
     add(".previous");
+  }
+
+  void storeCallSite(Constant *site) {
+    add("leaq " + symbol(site) + ", " + scratch);
+    add("movq " + scratch + ", " + state(offsetof(partrace_tls, call_site)));
   }
 
   void pollAtLimit() {
@@ -155,9 +168,9 @@ partrace_permission permission(const Access &access) {
 
 } // namespace
 
-Emitter::Emitter(Function &target, SiteTable &table)
+Emitter::Emitter(Function &target, SiteTable &table, bool staysSuspended)
     : function(target), sites(table), builder(target.getContext()),
-      tick(createTemporary(target, builder.getInt64Ty())) {
+      tick(createTemporary(target, builder.getInt64Ty())), isLight(staysSuspended) {
   const Module &module = *function.getParent();
   isForExecutable = module.getPICLevel() == PICLevel::NotPIC || module.getPIELevel() != PIELevel::Default;
   // `lea` ignores a segment, so the backend must not fold %fs into the address of a thread-local variable.
@@ -185,11 +198,16 @@ void Emitter::loop(Instruction *before) {
 void Emitter::suspend(Instruction *before, Constant *callSite) {
   builder.SetInsertPoint(before);
   Statement code(*this, Tick::Read, callSite ? Scratch::Own : Scratch::None, State::Used);
-  if (callSite) {
-    code.add("leaq " + code.symbol(callSite) + ", " + code.scratch);
-    code.add("movq " + code.scratch + ", " + code.state(offsetof(partrace_tls, call_site)));
-  }
+  if (callSite)
+    code.storeCallSite(callSite);
   code.add("movq " + code.tick + ", " + code.state(offsetof(partrace_tls, mark)));
+  code.emit();
+}
+
+void Emitter::nameCall(Instruction *before, Constant *callSite) {
+  builder.SetInsertPoint(before);
+  Statement code(*this, Tick::Unused, Scratch::Own, State::Used);
+  code.storeCallSite(callSite);
   code.emit();
 }
 
@@ -259,7 +277,7 @@ Value *Emitter::frame(int64_t offset) {
 
 void Emitter::enter(Instruction *before) {
   builder.SetInsertPoint(before);
-  Statement code(*this, Tick::Unused, Scratch::Own, State::Unused);
+  Statement code(*this, Tick::Unused, Scratch::Own, isLight ? State::Used : State::Unused);
   static_assert(offsetof(partrace_timing, untimed) == 0);
   code.add("cmpb $$0, " + code.symbol(sites.timing()));
   code.slowPath("je", "__partrace_enter", code.memory(frame(0)), sites.functionSite());

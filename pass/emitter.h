@@ -12,11 +12,12 @@ namespace partrace {
 // Each method inserts directly before the given instruction, so after what was inserted there earlier.
 class Emitter {
 public:
-  Emitter(llvm::Function &target, SiteTable &table);
+  Emitter(llvm::Function &target, SiteTable &table, bool staysSuspended);
 
   void resume(llvm::Instruction *before);
   void loop(llvm::Instruction *before);
   void suspend(llvm::Instruction *before, llvm::Constant *callSite = nullptr);
+  void nameCall(llvm::Instruction *before, llvm::Constant *callSite);
   void check(const Check &planned);
   void enter(llvm::Instruction *before);
   void leave(llvm::Instruction *before);
@@ -38,6 +39,7 @@ private:
   llvm::IRBuilder<> builder;
   llvm::AllocaInst *tick;
   bool isForExecutable;
+  bool isLight;
 };
 
 } // namespace partrace

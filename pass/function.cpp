@@ -4,6 +4,7 @@
 
 #include "pass/checks.h"
 #include "pass/emitter.h"
+#include "pass/loop_analyses.h"
 #include "pass/lowering.h"
 
 #include <llvm/Analysis/CFG.h>
@@ -67,6 +68,19 @@ void planLoops(Function &function, const TargetLibraryInfo &library, TickPlan &p
       plan.loopHeaders.push_back(startOf(block));
 }
 
+// Nobody waits for a suspended thread, but its signal handlers wait for a poll. A counted innermost loop
+// ends by itself, and an inner loop gets back to the outermost one, unless it waits on a plain variable.
+SmallVector<Instruction *> planLightLoops(Function &function, TargetLibraryInfo &library) {
+  LoopAnalyses analyses(function, library);
+  SmallVector<Instruction *> headers;
+  for (const Loop *loop : analyses.loops.getLoopsInPreorder()) {
+    const bool isCounted = loop->isInnermost() && analyses.evolution.hasLoopInvariantBackedgeTakenCount(loop);
+    if (function.hasOptNone() || (loop->isOutermost() && !isCounted))
+      headers.push_back(startOf(*loop->getHeader()));
+  }
+  return headers;
+}
+
 TickPlan planTicks(Function &function, const TargetLibraryInfo &library, const TailCalls &tailCalls) {
   TickPlan plan;
   plan.entry = &*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca();
@@ -94,9 +108,7 @@ TickPlan planTicks(Function &function, const TargetLibraryInfo &library, const T
 }
 
 // The order of these loops is the order of the sequences that go before the same instruction.
-void rewrite(Function &function, const TickPlan &ticks, const CheckPlan &checks, SiteStrings &strings) {
-  SiteTable sites(function, strings);
-  Emitter emitter(function, sites);
+void rewrite(Emitter &emitter, SiteTable &sites, const TickPlan &ticks, const CheckPlan &checks) {
   emitter.resume(ticks.entry);
   emitter.enter(ticks.entry);
   for (Instruction *point : ticks.returnsFromCalls)
@@ -111,14 +123,36 @@ void rewrite(Function &function, const TickPlan &ticks, const CheckPlan &checks,
     emitter.leave(point);
   for (const Check &check : checks.checks)
     emitter.check(check);
-  for (const auto &[call, location] : ticks.calls) {
+  for (const auto &[call, location] : ticks.calls)
     emitter.suspend(call, mayLeaveModule(*call) ? sites.add(PARTRACE_SITE_CALL, location) : nullptr);
-    call->removeFnAttr(Attribute::Memory);
-  }
   for (Instruction *point : ticks.exits)
     emitter.suspend(point);
-  emitter.finish();
-  sites.finish();
+}
+
+void rewriteLight(Emitter &emitter, SiteTable &sites, const TickPlan &ticks, const CheckPlan &checks,
+                  bool isTimed) {
+  if (isTimed)
+    emitter.enter(ticks.entry);
+  for (Instruction *point : ticks.nonLocalArrivals)
+    emitter.unwind(point);
+  for (Instruction *point : ticks.loopHeaders) {
+    emitter.resume(point);
+    emitter.suspend(point);
+  }
+  if (isTimed)
+    for (Instruction *point : ticks.leaves)
+      emitter.leave(point);
+  for (const auto &[call, location] : ticks.calls)
+    if (mayLeaveModule(*call))
+      emitter.nameCall(call, sites.add(PARTRACE_SITE_CALL, location));
+  // Last, so that nothing comes between an access and its suspend.
+  for (const Check &check : checks.checks) {
+    const bool isCall =
+        any_of(ticks.calls, [&](const Call &call) { return call.instruction == check.instruction; });
+    emitter.resume(check.instruction);
+    emitter.check(check);
+    emitter.suspend(isCall ? check.instruction : check.instruction->getNextNode());
+  }
 }
 
 void reportCounts(const Function &function, const CheckPlan &plan) {
@@ -137,13 +171,26 @@ void reportCounts(const Function &function, const CheckPlan &plan) {
 
 } // namespace
 
-void instrumentFunction(Function &function, const TargetLibraryInfo &library, const TailCalls &tailCalls,
-                        SiteStrings &strings) {
-  lowerAccesses(function);
+void instrumentFunction(Function &function, TargetLibraryInfo &library, ModuleFacts &facts) {
+  const bool isLight = facts.coverage.isLight(function);
+  lowerAccesses(function, facts.coverage);
   separateInvokeReturns(function);
-  tailCalls.separateReturns(function);
-  const CheckPlan checks = planChecks(function, library);
-  rewrite(function, planTicks(function, library, tailCalls), checks, strings);
+  facts.tailCalls.separateReturns(function);
+  const CheckPlan checks = planChecks(function, library, facts.coverage);
+  TickPlan ticks = planTicks(function, library, facts.tailCalls);
+  if (isLight)
+    ticks.loopHeaders = planLightLoops(function, library);
+
+  SiteTable sites(function, facts.strings);
+  Emitter emitter(function, sites, isLight);
+  if (isLight)
+    rewriteLight(emitter, sites, ticks, checks, !facts.coverage.isIgnored(function));
+  else
+    rewrite(emitter, sites, ticks, checks);
+  for (const Call &call : ticks.calls)
+    call.instruction->removeFnAttr(Attribute::Memory);
+  emitter.finish();
+  sites.finish();
   reportCounts(function, checks);
 }
 

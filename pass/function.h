@@ -3,12 +3,19 @@
 #define PARTRACE_PASS_FUNCTION_H
 
 #include "pass/calls.h"
+#include "pass/coverage.h"
 #include "pass/sites.h"
 
 namespace partrace {
 
-void instrumentFunction(llvm::Function &function, const llvm::TargetLibraryInfo &library,
-                        const TailCalls &tailCalls, SiteStrings &strings);
+// What the functions of a module share.
+struct ModuleFacts {
+  Coverage &coverage;
+  TailCalls tailCalls;
+  SiteStrings strings;
+};
+
+void instrumentFunction(llvm::Function &function, llvm::TargetLibraryInfo &library, ModuleFacts &facts);
 
 } // namespace partrace
 

@@ -213,9 +213,11 @@ AllocaInst *createTemporary(Function &function, Type *type) {
   return new AllocaInst(type, 0, "partrace.slot", entry.begin());
 }
 
-void lowerAccesses(Function &function) {
+void lowerAccesses(Function &function, Coverage &coverage) {
   SharingAnalysis sharing;
   for (Instruction &instruction : make_early_inc_range(instructions(function))) {
+    if (!instruction.mayReadOrWriteMemory() || !coverage.covers(instruction))
+      continue;
     if (isa<LoadInst, StoreInst>(instruction)) {
       splitWideVector(instruction, sharing);
     } else if (auto *operation = dyn_cast<MemIntrinsic>(&instruction)) {

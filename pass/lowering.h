@@ -2,12 +2,14 @@
 #ifndef PARTRACE_PASS_LOWERING_H
 #define PARTRACE_PASS_LOWERING_H
 
+#include "pass/coverage.h"
+
 #include <llvm/IR/IRBuilder.h>
 
 namespace partrace {
 
 // Lowers copies, by-value arguments, gathers, scatters and vectors wider than a line. Keeps the CFG.
-void lowerAccesses(llvm::Function &function);
+void lowerAccesses(llvm::Function &function, Coverage &coverage);
 
 llvm::Value *atOffset(llvm::IRBuilder<> &builder, llvm::Value *pointer, uint64_t offset);
 

@@ -19,6 +19,7 @@ PreservedAnalyses InstrumentPass::run(Module &module, ModuleAnalysisManager &ana
       module.getContext().emitError("-fparallel-trace supports only Linux on x86-64, not " + target.str());
       return PreservedAnalyses::all();
     }
+    markCoverage(module);
     if (isBoundForLinkTime(module)) {
       deferToLinkTime(module);
       return PreservedAnalyses::none();
@@ -32,12 +33,12 @@ PreservedAnalyses InstrumentPass::run(Module &module, ModuleAnalysisManager &ana
       selectFunctions(module, functionAnalyses, [&](const Function &function) {
         return phase == Phase::Compile || isDeferred(function);
       });
-  redirectLibraryFunctions(module);
-  const TailCalls tailCalls(module);
-  SiteStrings strings(module);
+  Coverage coverage;
+  redirectLibraryFunctions(module, coverage);
+  ModuleFacts facts{coverage, TailCalls(module), SiteStrings(module)};
   for (Function *function : selected)
-    instrumentFunction(*function, functionAnalyses.getResult<TargetLibraryAnalysis>(*function), tailCalls,
-                       strings);
+    instrumentFunction(*function, functionAnalyses.getResult<TargetLibraryAnalysis>(*function), facts);
+  coverage.describe(module);
   requireRuntime(module);
   return PreservedAnalyses::none();
 }

@@ -16,6 +16,12 @@ constexpr StringLiteral redirectedNames[] = {
 #undef REDIRECT
 };
 
+// A function's address must be the same wherever it is taken.
+bool isCallee(const Use &use) {
+  const auto *call = dyn_cast<CallBase>(use.getUser());
+  return call && call->isCallee(&use);
+}
+
 } // namespace
 
 bool isRedirected(StringRef name) { return is_contained(redirectedNames, name); }
@@ -27,10 +33,11 @@ FunctionCallee runtimeFunction(Module &module, StringRef name, FunctionType *typ
   return callee;
 }
 
-void redirectLibraryFunctions(Module &module) {
-  auto isInstrumentedUse = [](const Use &use) {
+void redirectLibraryFunctions(Module &module, Coverage &coverage) {
+  auto isInstrumentedUse = [&](const Use &use) {
     const auto *instruction = dyn_cast<Instruction>(use.getUser());
-    return !instruction || isSelected(*instruction->getFunction());
+    return !instruction ||
+           (isSelected(*instruction->getFunction()) && (!isCallee(use) || coverage.covers(*instruction)));
   };
   for (const StringRef name : redirectedNames) {
     Function *original = module.getFunction(name);

@@ -2,6 +2,8 @@
 #ifndef PARTRACE_PASS_REDIRECT_H
 #define PARTRACE_PASS_REDIRECT_H
 
+#include "pass/coverage.h"
+
 #include <llvm/IR/Module.h>
 
 namespace partrace {
@@ -12,7 +14,7 @@ bool isRedirected(llvm::StringRef name);
 llvm::FunctionCallee runtimeFunction(llvm::Module &module, llvm::StringRef name, llvm::FunctionType *type);
 
 // Changes calls and addresses in selected functions, and addresses in data.
-void redirectLibraryFunctions(llvm::Module &module);
+void redirectLibraryFunctions(llvm::Module &module, Coverage &coverage);
 
 } // namespace partrace
 

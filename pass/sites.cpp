@@ -50,6 +50,14 @@ const DILocation *sourceLocation(const Instruction &instruction) {
   return instruction.getDebugLoc().get();
 }
 
+std::string sourcePath(const DIFile &file) {
+  SmallString<256> text(file.getFilename());
+  if (!file.getDirectory().empty())
+    sys::fs::make_absolute(file.getDirectory(), text);
+  sys::path::remove_dots(text);
+  return std::string(text);
+}
+
 Constant *relativeReference(Constant *field, Constant *target) {
   Type *word = Type::getInt64Ty(field->getContext());
   Constant *distance =
@@ -73,12 +81,10 @@ Constant *SiteStrings::intern(StringRef text) {
 Constant *SiteStrings::path(const DIFile *file) {
   if (Constant *known = byNode.lookup(file))
     return known;
-  SmallString<256> text(file ? file->getFilename() : StringRef(module.getSourceFileName()));
-  if (file && !file->getDirectory().empty())
-    sys::fs::make_absolute(file->getDirectory(), text);
-  // A path that is still relative was made so by -ffile-prefix-map, and is not relative to this folder.
-  if (!file)
-    std::ignore = sys::fs::make_absolute(text);
+  if (file)
+    return byNode[file] = intern(sourcePath(*file));
+  SmallString<256> text(module.getSourceFileName());
+  std::ignore = sys::fs::make_absolute(text);
   sys::path::remove_dots(text);
   return byNode[file] = intern(text);
 }

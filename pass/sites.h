@@ -20,6 +20,9 @@ void keepMangledNames(llvm::Module &module);
 // The instruction's own location or, if the optimiser dropped it, that of a neighbour. May be null.
 const llvm::DILocation *sourceLocation(const llvm::Instruction &instruction);
 
+// Absolute, unless -ffile-prefix-map made it relative.
+std::string sourcePath(const llvm::DIFile &file);
+
 class SiteStrings {
 public:
   explicit SiteStrings(llvm::Module &owner) : module(owner) {}

@@ -18,6 +18,10 @@
 // `frame` is the address of the function's return address. Comparisons are unsigned. A thread starts with
 // zeroed state, so its first resume polls, and that poll sets %gs.
 //
+// A light function, one under -fparallel-trace=sync or on an ignorelist, stays suspended like foreign code.
+// It stores call sites, and resumes only around a checked access and, for an instant, in loops that may run
+// long. It counts as running during ENTER and LEAVE.
+//
 // The capitalised slow paths keep every register but the flags, and are entered like this:
 //
 //   lea -128(%rsp), %rsp      step over the red zone
@@ -42,6 +46,10 @@
 
 // Holds nothing but `struct partrace_site` arrays, read-only and aligned to 4 bytes.
 #define PARTRACE_SITE_SECTION "partrace_sites"
+
+// An object that leaves plain accesses unchecked says so in an empty ELF note of this name.
+#define PARTRACE_NOTE_NAME "partrace"
+enum partrace_note { PARTRACE_NOTE_SYNC = 2, PARTRACE_NOTE_IGNORED = 4 };
 
 enum {
   PARTRACE_LINE_SHIFT = 6,

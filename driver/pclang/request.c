@@ -85,16 +85,23 @@ static void note_option(struct parser *parser, const char *option) {
 
 // Returns false if the option is one for clang.
 static bool take_own_option(struct request *request, const char *option) {
-  if (IS_ONE_OF(option, "-fparallel-trace", "-fparallel-trace=full"))
+  static const char ignorelist[] = "-fparallel-trace-ignorelist=";
+  if (IS_ONE_OF(option, "-fparallel-trace", "-fparallel-trace=full", "-fparallel-trace=sync")) {
     request->traces = true;
-  else if (g_str_equal(option, "-fno-parallel-trace"))
+    request->is_sync = g_str_has_suffix(option, "=sync");
+  } else if (g_str_has_prefix(option, ignorelist)) {
+    g_ptr_array_add(request->ignorelists, (char *)option + strlen(ignorelist));
+  } else if (g_str_equal(option, "-fno-parallel-trace")) {
     request->traces = false;
-  else if (g_str_equal(option, "--mpi"))
+  } else if (g_str_equal(option, "--mpi")) {
     request->wants_mpi = true;
-  else if (g_str_has_prefix(option, "-fparallel-trace"))
-    fail("unsupported option '%s'; this version has -fparallel-trace and -fparallel-trace=full", option);
-  else
+  } else if (g_str_has_prefix(option, "-fparallel-trace")) {
+    fail("unsupported option '%s'; this version has -fparallel-trace, -fparallel-trace=full, "
+         "-fparallel-trace=sync and %sFILE",
+         option, ignorelist);
+  } else {
     return false;
+  }
   return true;
 }
 
@@ -112,6 +119,7 @@ struct request request_parse(char **argv) {
   g_autofree char *name = g_path_get_basename(argv[0]);
   struct parser parser = {.request = {.arguments = g_ptr_array_new(),
                                       .trailing = g_ptr_array_new(),
+                                      .ignorelists = g_ptr_array_new(),
                                       .is_cxx = strstr(name, "++") != NULL}};
   struct request *request = &parser.request;
   const char *previous_linker_word = "";

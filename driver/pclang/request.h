@@ -8,8 +8,10 @@
 struct request {
   GPtrArray *arguments;    // for clang: all before `--` but pclang's own flags
   GPtrArray *trailing;     // `--` and the inputs after it
+  GPtrArray *ignorelists;  // paths
   bool is_cxx;             // called as pclang++
   bool traces;             // -fparallel-trace
+  bool is_sync;            // -fparallel-trace=sync
   bool wants_mpi;          // --mpi
   bool stops_before_link;  // certainly, as with -c
   bool is_shared;          // -shared

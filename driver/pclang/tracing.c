@@ -48,15 +48,37 @@ static void refuse_conflicts(const struct request *request, bool links) {
          request->static_flag);
 }
 
+static void add_for_compiler(struct request *request, const char *argument) {
+  add(request, "-Xclang");
+  add(request, argument);
+}
+
+// Only a plugin that is loaded early has its options known. A plain -mllvm would reach the assembler too.
+static void add_for_plugin(struct request *request, const char *option) {
+  add_for_compiler(request, "-load");
+  add_for_compiler(request, library_file("pclang-pass.so"));
+  add_for_compiler(request, "-mllvm");
+  add_for_compiler(request, option);
+}
+
+static void add_ignorelist(struct request *request, const char *path) {
+  if (access(path, R_OK) != 0)
+    fail("cannot read ignorelist '%s': %s", path, g_strerror(errno));
+  add_for_plugin(request, g_strconcat("-partrace-ignorelist=", path, NULL));
+  add_for_compiler(request, g_strconcat("-fdepfile-entry=", path, NULL));
+}
+
 static void add_plugin(struct request *request) {
   add(request, "--start-no-unused-arguments");
   add(request, option_with_file("-fpass-plugin=", "pclang-pass.so"));
   // Naming a format for optimisation records, with no file for them, makes clang track source locations
   // without writing debug sections, and leaves the user's -g options alone.
-  add(request, "-Xclang");
-  add(request, "-opt-record-format");
-  add(request, "-Xclang");
-  add(request, "yaml");
+  add_for_compiler(request, "-opt-record-format");
+  add_for_compiler(request, "yaml");
+  if (request->is_sync)
+    add_for_plugin(request, "-partrace-sync");
+  for (guint i = 0; i < request->ignorelists->len; i++)
+    add_ignorelist(request, request->ignorelists->pdata[i]);
   add(request, "--end-no-unused-arguments");
 }
 

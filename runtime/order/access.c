@@ -54,6 +54,12 @@ void slow_miss(struct slow_arguments *arguments, const struct partrace_site *sit
   bool is_write = site->kind == PARTRACE_SITE_WRITE || site->kind == PARTRACE_SITE_ATOMIC_WRITE;
   struct partrace_range range = {(const void *)arguments->operand, site->size, is_write};
   arguments->tick = miss(arguments->tick, site, &range, 1);
+  // A light function suspends right after its atomic, and the next taker is likely to come before it polls.
+  // Promising a poll at the next resume spares that taker a membarrier.
+  if (site->kind >= PARTRACE_SITE_ATOMIC_READ && thread_self && mode_get() == MODE_RECORD) {
+    __partrace_tls.limit = 0;
+    atomic_store_explicit(&thread_self->fenced_mark, arguments->tick, memory_order_release);
+  }
 }
 
 static bool is_allowed(const struct partrace_range *range) {

@@ -1,7 +1,7 @@
 """Reads instrumented IR and prints it with one word for each of the pass's assembly statements.
 
 A check becomes `CHECK read|write[-span] POINTER site=N`; the rest become RESUME, LOOP, SUSPEND,
-SUSPEND-AT site=N, ENTER, LEAVE or UNWIND. Site arrays become one `SITE` line an element.
+SUSPEND-AT site=N, CALL-AT site=N, ENTER, LEAVE or UNWIND. Site arrays become one `SITE` line an element.
 """
 
 import re
@@ -28,7 +28,9 @@ def statement(line, previous):
         return "ENTER"
     if "__partrace_leave" in line:
         return "UNWIND" if "i64 -1" in previous else "LEAVE"
-    return f"SUSPEND-AT site={site_number(line)}" if "@partrace.sites" in line else "SUSPEND"
+    if "@partrace.sites" not in line:
+        return "SUSPEND"
+    return f"{'SUSPEND' if line.count('movq') > 1 + line.count('tls_offset') else 'CALL'}-AT site={site_number(line)}"
 
 
 def print_sites(line, texts):
