@@ -12,6 +12,7 @@
 #define TRACE_TALLY_FILE "passed" // grows by a byte for each rank that ends well under keep=failed
 #define TRACE_PAYLOAD_FILE "rank-%u.payload"
 #define TRACE_MODULE_FOLDER "modules"
+#define TRACE_INPUT_FOLDER "inputs" // what the program read
 #define TRACE_DEFAULT_ROOT "partrace"
 #define TRACE_LATEST_LINK "latest"
 

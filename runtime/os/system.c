@@ -32,6 +32,10 @@ void *os_map(size_t size) {
   return memory;
 }
 
+void *os_map_shared(size_t size) {
+  return map_in_runtime_area(size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+}
+
 void *os_map_file(int descriptor, size_t offset, size_t size, bool is_writable) {
   return map_in_runtime_area(size, PROT_READ | (is_writable ? PROT_WRITE : 0), MAP_SHARED, descriptor,
                              offset);
@@ -45,9 +49,15 @@ bool os_map_at(uintptr_t address, size_t size) {
 
 void os_unmap(void *address, size_t size) { OS_CALL(munmap, address, size); }
 
+// A signal that the C library keeps for itself, so no program asks a descriptor to send it.
+enum { OWNER_MARK = 32 };
+
+bool os_owns_descriptor(int descriptor) { return OS_CALL(fcntl, descriptor, F_GETSIG) == OWNER_MARK; }
+
 int os_open(const char *path, int flags) {
   enum { HIGH_DESCRIPTOR = 900 };
   int descriptor = (int)OS_CALL(openat, AT_FDCWD, path, flags | O_CLOEXEC, 0600);
+  OS_CALL(fcntl, descriptor, F_SETSIG, OWNER_MARK);
   int moved = descriptor < 0 ? descriptor : (int)OS_CALL(fcntl, descriptor, F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR);
   if (moved < 0)
     return descriptor;

@@ -35,6 +35,8 @@ static inline long os_syscall(long number, long a, long b, long c, long d, long 
 
 // Zeroed memory for the runtime, away from the addresses that the program gets. Null on failure.
 void *os_map(size_t size);
+// The same, and shared with forked children.
+void *os_map_shared(size_t size);
 void *os_map_file(int descriptor, size_t offset, size_t size, bool is_writable);
 // Zeroed memory at exactly this address, if that is free.
 bool os_map_at(uintptr_t address, size_t size);
@@ -42,6 +44,8 @@ void os_unmap(void *address, size_t size);
 
 // Opens a file close-on-exec, with a number that the program is unlikely to use.
 int os_open(const char *path, int flags);
+// Whether os_open gave this descriptor.
+bool os_owns_descriptor(int descriptor);
 // Returns 0, or minus the error number. Never raises SIGXFSZ.
 int os_write_at(int descriptor, const void *data, size_t size, uint64_t offset);
 bool os_file_may_reach(uint64_t size);

@@ -79,7 +79,20 @@ bool options_ranks_contain(const char *ranks, uint32_t rank) {
   return false;
 }
 
+uint64_t options_size(const char *text) {
+  static const char units[] = "KMGT";
+  uint64_t size = 0;
+  const char *rest = text;
+  for (; *rest >= '0' && *rest <= '9' && size < UINT64_MAX / 20; rest++)
+    size = size * 10 + (uint64_t)(*rest - '0');
+  const char *unit = *rest ? strchr(units, *rest & ~('a' - 'A')) : NULL;
+  int shift = unit ? 10 * (int)(unit - units + 1) : 0;
+  return rest == text || rest[unit != NULL] || size > UINT64_MAX >> shift ? UINT64_MAX : size << shift;
+}
+
 static bool is_allowed(const char *values, const char *value) {
+  if (strcmp(values, "SIZE") == 0)
+    return !*value || options_size(value) != UINT64_MAX;
   if (strcmp(values, "RANKS") == 0) {
     for (unsigned long first = 0, last = 0; value && *value;)
       value = read_range(value, &first, &last);

@@ -19,6 +19,8 @@ extern __attribute__((visibility("hidden"))) struct options options;
 void options_parse(const char *text);
 void options_print_help(void);
 
+// The bytes that a size like 512M stands for; UINT64_MAX if it is none.
+uint64_t options_size(const char *text);
 // Whether one of the comma-separated globs matches.
 bool options_list_matches(const char *globs, const char *text);
 // Whether a list like 0,4-7 names the rank.
