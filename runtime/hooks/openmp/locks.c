@@ -1,0 +1,119 @@
+// Critical sections, locks and reductions. As with mutexes, all steps on one lock replay in their recorded
+// order, and replay takes the real lock too.
+#include "runtime/hooks/openmp/memory.h"
+#include "runtime/hooks/openmp/team.h"
+
+#include <stdlib.h>
+
+// omp_nest_lock_t points to one. The other locks are the first word of the program's own object.
+struct nest_lock {
+  struct lock lock;
+  int depth;
+  const void *_Atomic holder;
+};
+
+static void finish_holding(struct step *step, struct lock *lock) {
+  if (step->is_logged)
+    hook_end(&step->hook, lock, 0);
+  step_leave(step);
+}
+
+static void acquire(enum call_id call, struct lock *lock) {
+  struct step step;
+  step_enter(&step, call, lock, 0);
+  if (step_is_replayed(&step)) {
+    hook_await(&step.hook);
+    lock_acquire(lock);
+  } else if (!lock_try(lock)) {
+    step_begin(&step);
+    lock_acquire(lock);
+  }
+  finish_holding(&step, lock);
+}
+
+static bool try_to_acquire(enum call_id call, struct lock *lock) {
+  struct step step;
+  step_enter(&step, call, lock, 0);
+  if (step_is_replayed(&step) ? hook_poll_will_miss(&step.hook) : !lock_try(lock)) {
+    if (step.is_logged)
+      hook_poll_missed(&step.hook);
+    step_leave(&step);
+    return false;
+  }
+  if (step_is_replayed(&step)) {
+    hook_await(&step.hook);
+    lock_acquire(lock);
+  }
+  finish_holding(&step, lock);
+  return true;
+}
+
+// Logged first, so that the next holder's step comes after this one.
+static void release(enum call_id call, struct lock *lock) {
+  struct step step;
+  step_enter(&step, call, lock, 0);
+  if (step.is_logged)
+    hook_end(&step.hook, lock, 0);
+  lock_release(lock);
+  step_leave(&step);
+}
+
+void openmp_critical(CONSTRUCT, struct lock *name) { acquire(CALL_omp_critical, name); }
+void openmp_end_critical(CONSTRUCT, struct lock *name) { release(CALL_omp_end_critical, name); }
+
+void openmp_init_lock(struct lock *lock) { *lock = (struct lock){0}; }
+void openmp_set_lock(struct lock *lock) { acquire(CALL_omp_set_lock, lock); }
+int openmp_test_lock(struct lock *lock) { return try_to_acquire(CALL_omp_test_lock, lock); }
+void openmp_unset_lock(struct lock *lock) { release(CALL_omp_unset_lock, lock); }
+
+void openmp_init_nest_lock(struct nest_lock **handle) {
+  *handle = visible_allocate(sizeof **handle);
+  **handle = (struct nest_lock){0};
+}
+
+void openmp_destroy_nest_lock(struct nest_lock **handle) {
+  free(*handle);
+  *handle = NULL;
+}
+
+// As in libomp, a thread holds the lock, and not a task.
+static const void *this_thread(void) { return (const void *)&openmp_self; }
+
+static int deepen(struct nest_lock *nest) {
+  atomic_store_explicit(&nest->holder, this_thread(), memory_order_relaxed);
+  return ++nest->depth;
+}
+
+void openmp_set_nest_lock(struct nest_lock **handle) {
+  struct nest_lock *nest = *handle;
+  if (nest->holder != this_thread())
+    acquire(CALL_omp_set_nest_lock, &nest->lock);
+  deepen(nest);
+}
+
+int openmp_test_nest_lock(struct nest_lock **handle) {
+  struct nest_lock *nest = *handle;
+  return nest->holder == this_thread() || try_to_acquire(CALL_omp_test_nest_lock, &nest->lock) ? deepen(nest)
+                                                                                               : 0;
+}
+
+void openmp_unset_nest_lock(struct nest_lock **handle) {
+  struct nest_lock *nest = *handle;
+  if (--nest->depth)
+    return;
+  atomic_store_explicit(&nest->holder, NULL, memory_order_relaxed);
+  release(CALL_omp_unset_nest_lock, &nest->lock);
+}
+
+// Each thread adds its part by itself, under a lock. Clang follows this with a barrier where one is due.
+int openmp_reduce(void) {
+  enum { COMBINE_WITHOUT_ATOMICS = 1 };
+  acquire(CALL_omp_reduction, openmp_self->member->team->reduction_lock);
+  openmp_self->member->is_combining = true;
+  return COMBINE_WITHOUT_ATOMICS;
+}
+
+void openmp_end_reduce(void) {
+  openmp_self->member->is_combining = false;
+  release(CALL_omp_end_reduction, openmp_self->member->team->reduction_lock);
+}
