@@ -115,6 +115,12 @@ static void end_thread(void *rounds_left) {
   self->has_ended = true;
 }
 
+void life_begin_alone(struct thread *self) {
+  live_threads = 1;
+  self->creator = -1;
+  life_begin(self);
+}
+
 void life_start_main_thread(void) {
   struct thread *self = lanes_claim_any(0);
   if (!self || pthread_key_create(&ending_key, end_thread)) {

@@ -11,5 +11,7 @@ void life_start_main_thread(void);
 void life_count_threads(int change);
 // The calling thread begins in its lane. It ends by itself, after its destructors.
 void life_begin(struct thread *self);
+// The same for the only thread of a forked child.
+void life_begin_alone(struct thread *self);
 
 #endif
