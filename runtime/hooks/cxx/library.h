@@ -11,8 +11,8 @@
 // none. Fills in `*cache` if every caller would get the same answer.
 void *library_lookup(const char *symbol, void **cache, void *caller);
 
-// The archive's definitions have then replaced the wrappers.
-bool library_is_static(void);
+// Whether the whole of libstdc++ is loaded, and not just some parts from its archive.
+bool library_is_shared(void);
 
 // A pointer to what the library calls `symbol`.
 #define LIBRARY(type, symbol)                                                                                \

@@ -56,7 +56,7 @@ extern __attribute__((weak, visibility("default"))) const struct locale *
 linked_classic(void) __asm__("_ZNSt6locale7classicEv");
 
 __attribute__((constructor(101))) static void prepare_if_linked(void) {
-  if (linked_classic && !library_is_static())
+  if (linked_classic && library_is_shared())
     locales_prepare();
 }
 

@@ -24,7 +24,7 @@ static RUNTIME_TLS bool holds_lock;
 
 LIBRARY_WRAPPER(void, construct_streams, "_ZNSt8ios_base4InitC1Ev", (void *initialiser)) {
   HIDDEN(construct_streams)(initialiser);
-  if (streams[0])
+  if (streams[0] || !library_is_shared())
     return;
   locales_prepare();
   for (size_t i = 0; i < STREAM_COUNT; i++) {

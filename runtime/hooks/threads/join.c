@@ -1,5 +1,6 @@
 // Joining, detaching and exiting.
 #include "runtime/hooks/hook.h"
+#include "runtime/hooks/threads/life.h"
 #include "runtime/order/lanes.h"
 
 #include <errno.h>
@@ -99,6 +100,7 @@ WRAPPER void pthread_exit(void *value) {
     hook_end(&hook, NULL, 0);
     hook_leave(&hook);
   }
+  life_note_exit();
   REAL(pthread_exit)(value);
   __builtin_unreachable();
 }

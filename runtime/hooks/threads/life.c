@@ -4,6 +4,8 @@
 #include "runtime/order/lanes.h"
 #include "runtime/order/position.h"
 #include "runtime/order/timing.h"
+#include "runtime/order/unsupported.h"
+#include "runtime/os/cleanup.h"
 #include "runtime/os/patience.h"
 #include "runtime/replay/divergence.h"
 #include "runtime/replay/follow.h"
@@ -15,6 +17,7 @@
 
 static pthread_key_t ending_key;
 static _Atomic int live_threads = 1;
+static RUNTIME_TLS bool has_called_exit;
 
 void life_count_threads(int change) { live_threads += change; }
 
@@ -38,7 +41,21 @@ static void unpark(struct thread *self) {
     position_unpark(self);
 }
 
+void life_note_exit(void) { has_called_exit = true; }
+
+// Runs when the thread's whole stack has been unwound.
+static void check_unwinding(void *unused) {
+  (void)unused;
+  if (thread_self && !thread_self->has_abandoned_call && !has_called_exit)
+    unsupported_note("cancellation inside a call that is not recorded");
+}
+
 void life_begin(struct thread *self) {
+  // Lies above the stack, except in the first thread of a process.
+  static RUNTIME_TLS struct _pthread_cleanup_buffer outermost;
+  if (self->creator >= 0)
+    _pthread_cleanup_push(&outermost, check_unwinding, NULL);
+  self->has_abandoned_call = false;
   thread_attach(self);
   signals_prepare_thread(self);
   pthread_setspecific(ending_key, (void *)PTHREAD_DESTRUCTOR_ITERATIONS);
