@@ -11,12 +11,9 @@ void life_start_main_thread(void);
 void life_count_threads(int change);
 // The calling thread begins in its lane. It ends by itself, after its destructors.
 void life_begin(struct thread *self);
-<<<<<<< Updated upstream
 // The same for the only thread of a forked child.
 void life_begin_alone(struct thread *self);
-=======
 // The calling thread is about to unwind by its own wish.
 void life_note_exit(void);
->>>>>>> Stashed changes
 
 #endif
