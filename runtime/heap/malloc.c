@@ -46,6 +46,10 @@ static void our_free(void *block) {
 WRAPPER __attribute__((alias("our_malloc"))) void *malloc(size_t size);
 WRAPPER __attribute__((alias("our_free"))) void free(void *block);
 
+// Looking a function up frees the message of an earlier dlsym that failed, so free must be known by then.
+static void look_up_free(void) { our_free(NULL); }
+__attribute__((used, section(".preinit_array"))) static void (*const before_libraries)(void) = look_up_free;
+
 void heap_init(void) {
   void *(*volatile used_malloc)(size_t) = malloc;
   is_enabled = used_malloc == our_malloc && REAL(malloc) == REAL(__libc_malloc);

@@ -41,7 +41,7 @@ static struct lock lock;
 static const struct {
   const char *file_prefix;
   const char *feature;
-} unsupported_libraries[] = {{"libomp.", "OpenMP"}, {"libgomp.", "OpenMP through libgomp"}};
+} unsupported_libraries[] = {{"libgomp.", "OpenMP through libgomp"}};
 
 // The executable defines this itself if it has the MPI wrappers.
 extern __attribute__((weak, visibility("default"))) int MPI_Init(int *count, char ***arguments);
