@@ -98,6 +98,26 @@ static struct bytes find_note(const struct dl_phdr_info *info, const char *name,
   return (struct bytes){0};
 }
 
+// A sum of `enum partrace_note`.
+static unsigned unchecked_parts(const struct dl_phdr_info *info) {
+  return (find_note(info, PARTRACE_NOTE_NAME, PARTRACE_NOTE_SYNC).data ? PARTRACE_NOTE_SYNC : 0) |
+         (find_note(info, PARTRACE_NOTE_NAME, PARTRACE_NOTE_IGNORED).data ? PARTRACE_NOTE_IGNORED : 0);
+}
+
+static void warn_if_unchecked(const struct dl_phdr_info *info) {
+  unsigned parts = unchecked_parts(info);
+  if (!parts)
+    return;
+  const char *cause = parts & PARTRACE_NOTE_SYNC ? "a data race in code built with -fparallel-trace=sync; to "
+                                                   "record races, rebuild with -fparallel-trace=full"
+                                                 : "a data race in code on an ignorelist; to record all "
+                                                   "races, rebuild with -fparallel-trace=full and no list";
+  divergence_suspect(cause);
+  if (recording.rank == 0)
+    os_message("data races are not covered in %s: the replay may differ after %s",
+               *info->dlpi_name ? info->dlpi_name : "the program", cause);
+}
+
 static int copy_file(const char *source_path, int destination) {
   struct stat status = {0};
   int source = os_open(source_path, O_RDONLY);
@@ -160,13 +180,14 @@ static void log_module(const struct dl_phdr_info *info, const struct module *mod
       (void)snprintf(copy + 2 * i, 3, "%02x", (uint8_t)name.data[i]);
     keep_copy(!*info->dlpi_name && getauxval(AT_BASE) ? "/proc/self/exe" : path, copy);
   }
-  writer_append_process(EVENT_module, &(struct event_module){.path = text_of(path),
-                                                             .bias = info->dlpi_addr,
-                                                             .start = module->start,
-                                                             .end = module->end,
-                                                             .build_id = id,
-                                                             .instrumented = module->note != NULL,
-                                                             .copy = text_of(copy)});
+  writer_append_process(EVENT_module,
+                        &(struct event_module){.path = text_of(path),
+                                               .bias = info->dlpi_addr,
+                                               .start = module->start,
+                                               .end = module->end,
+                                               .build_id = id,
+                                               .instrumented = (module->note != NULL) | unchecked_parts(info),
+                                               .copy = text_of(copy)});
 }
 
 static bool is_named(const struct dl_phdr_info *info, const char *prefix) {
@@ -210,6 +231,8 @@ static int take_in(struct dl_phdr_info *info, size_t size, void *unused) {
     if (module.note->connect)
       ((void (*)(void))site_reference(&module.note->connect))();
   }
+  if (mode_get() == MODE_REPLAY)
+    warn_if_unchecked(info);
   if (mode_get() == MODE_RECORD) {
     log_module(info, &module);
     warn_if_unsupported(info);
