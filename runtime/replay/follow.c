@@ -194,6 +194,6 @@ void follow_to_process_end(struct thread *self) {
     patience_wait(&patience);
   status->state = RANK_ENDING;
   bool must_ask = recording.control->rank_count > 1 || (steering && steering->orders.is_debugged);
-  for (; must_ask && !recording.control->may_end; follow_idle())
+  for (; must_ask && !recording.is_child && !recording.control->may_end; follow_idle())
     patience_wait(&patience);
 }

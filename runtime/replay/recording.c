@@ -73,13 +73,7 @@ static void read_process_event(const struct event *event) {
   }
 }
 
-void recording_load(const char *session_folder, uint32_t rank) {
-  recording.session_folder = session_folder;
-  recording.rank = rank;
-  if (!join_session(session_folder) || !cursor_load_log(recording.trace_folder, rank)) {
-    os_message("cannot replay rank %u from %s; start a replay with `partrace replay`", rank, session_folder);
-    os_exit(STATUS_BAD_TRACE);
-  }
+static void start(void) {
   recording.is_whole = cursor_log_is_whole();
   struct cursor *cursor = cursor_open(LOG_PROCESS_STREAM);
   for (const struct event *event = NULL; (event = cursor_next(cursor));)
@@ -92,4 +86,26 @@ void recording_load(const char *session_folder, uint32_t rank) {
   recording.status->threads_with_events = recording.status->threads_not_halted = threads;
   recording.status->pid = (uint32_t)OS_CALL(getpid);
   recording.status->state = RANK_RUNNING;
+}
+
+void recording_load(const char *session_folder, uint32_t rank) {
+  recording.session_folder = session_folder;
+  recording.rank = rank;
+  if (!join_session(session_folder) || !cursor_load_log(recording.trace_folder, rank)) {
+    os_message("cannot replay rank %u from %s; start a replay with `partrace replay`", rank, session_folder);
+    os_exit(STATUS_BAD_TRACE);
+  }
+  start();
+}
+
+bool recording_load_child(const char *folder) {
+  static struct session_rank own_status;
+  steering_close();
+  recording.is_child = true;
+  recording.status = &own_status;
+  recording.final_positions.count = 0;
+  if (!cursor_load_log(folder, 0))
+    return false;
+  start();
+  return true;
 }

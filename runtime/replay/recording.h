@@ -16,6 +16,7 @@ struct recording {
   uint32_t pid;
   uintptr_t stack_start;
   bool had_fixed_addresses;
+  bool is_child; // forked by the rank or another child
   bool is_alone; // the job's other ranks are not running
   // Every event that a thread completed is there, so it may safely run on past its last one.
   bool is_whole;
@@ -29,6 +30,8 @@ extern __attribute__((visibility("hidden"))) struct recording recording;
 
 // Ends the process with status 65 if the session or its trace cannot be read.
 void recording_load(const char *session_folder, uint32_t rank);
+// In a forked child: goes on with its own log, and a status that nobody else sees. False if there is none.
+bool recording_load_child(const char *folder);
 
 // Whether the recording had a module at this address.
 bool recording_had_module_at(uintptr_t start);
