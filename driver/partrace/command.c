@@ -1,9 +1,11 @@
 #include "driver/partrace/command.h"
 
 #include "driver/partrace/scratch.h"
+#include "driver/partrace/text.h"
 #include "viewer-export/trace/outcome.h"
 #include "viewer-export/trace/pack.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -20,8 +22,10 @@ G_GNUC_PRINTF(2, 0) static void print_message(const char *label, const char *for
   g_string_vprintf(message, format, arguments);
   for (const GList *path = shown_paths.head; path; path = path->next->next)
     g_string_replace(message, path->data, path->next->data, 0);
+  g_autoptr(GString) printable = g_string_new(NULL);
+  text_append_message(printable, message->str);
   fflush(stdout);
-  fprintf(stderr, "partrace: %s%s\n", label, message->str);
+  fprintf(stderr, "partrace: %s%s\n", label, printable->str);
 }
 
 void command_fail(int status, const char *format, ...) {
@@ -54,7 +58,11 @@ static struct trace *open_folder(const char *path) {
 static struct trace *open_pack(const char *path) {
   const char *folder = scratch_create(g_get_tmp_dir());
   GError *error = NULL;
-  if (!pack_unpack(path, folder, &error) && error->domain != TRACE_ERROR)
+  // A replayed program inherits the action, so it is put back.
+  sighandler_t action = signal(SIGXFSZ, SIG_IGN);
+  pack_unpack(path, folder, &error);
+  (void)signal(SIGXFSZ, action);
+  if (error && error->domain != TRACE_ERROR)
     command_fail(STATUS_IO_ERROR, "%s; set TMPDIR to a folder with room for %s", error->message, path);
   command_check(error);
   const char *absolute = g_canonicalize_filename(path, NULL);

@@ -39,7 +39,7 @@ void command_show_path_as(const char *path, const char *shown);
 
 // A null `path` stands for partrace/latest. A pack is unpacked into a temporary folder, which lasts until
 // partrace ends. Exits if the trace cannot be opened.
-struct trace *command_open_trace(const char *path);
+__attribute__((returns_nonnull)) struct trace *command_open_trace(const char *path);
 // Exits if the job is still running.
 void command_require_ended(const struct trace *trace);
 // Says so if ranks are missing, cut off, stopped early or still running.

@@ -203,6 +203,12 @@ static void group_environment(struct grouping *grouping, const struct trace_proc
     add_recorded_text(grouping, process, g_ptr_array_index(process->environment, i));
 }
 
+static void group_by_command(struct grouping *grouping, const struct trace_process *process) {
+  g_autofree char *command = text_command_line(process);
+  if (process->arguments->len)
+    add_to_group(grouping, process, g_string_new(command));
+}
+
 static void print_section(const struct trace *trace, const char *title, group_process *add) {
   g_autoptr(GPtrArray) groups = make_groups(trace, add);
   if (groups->len)
@@ -229,6 +235,9 @@ static void print_counts(const GPtrArray *counts) {
 
 void info_print_text(const struct info *info) {
   print_job(info->trace);
+  g_autoptr(GPtrArray) commands = make_groups(info->trace, group_by_command);
+  if (commands->len > 1)
+    print_section(info->trace, "Commands", group_by_command);
   print_processes(info);
   print_counts(info->counts);
   print_section(info->trace, "Unsupported, so a replay may differ", group_unsupported);

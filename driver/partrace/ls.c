@@ -4,6 +4,7 @@
 #include "driver/partrace/text.h"
 #include "viewer-export/trace/folder.h"
 #include "viewer-export/trace/outcome.h"
+#include "viewer-export/trace/pack.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -60,7 +61,7 @@ static void print_entry(const struct entry *entry, int width) {
   g_autofree char *started = text_date(entry->trace->wall_time);
   g_autofree char *duration = text_duration(entry->trace->duration);
   g_autofree char *ranks = g_strdup_printf("%u", entry->trace->rank_count);
-  g_autofree char *size = text_size(folder_size(entry->path));
+  g_autofree char *size = text_size(folder_size(entry->trace->folder));
   g_autofree char *status = status_text(entry->trace);
   g_autofree char *command = text_command_line(outcome_first_process(entry->trace));
   printf(COLUMNS, started, duration, ranks, size, status, command);
@@ -87,7 +88,7 @@ static void list_traces(const char *root, char **names) {
     if (!path)
       continue;
     g_autoptr(GError) error = NULL;
-    struct trace *trace = trace_open(path, &error);
+    struct trace *trace = pack_is_pack(path) ? command_open_trace(path) : trace_open(path, &error);
     struct entry entry = {*name, path, g_strcmp0(path, latest) == 0, trace, error};
     if (as_json)
       json_object_array_add(array, entry_json(&entry));
@@ -102,6 +103,13 @@ static void list_traces(const char *root, char **names) {
 
 static int run(char **operands) {
   const char *root = operands[0] ? operands[0] : TRACE_DEFAULT_ROOT;
+  if (pack_is_pack(root) || folder_check(root, NULL)) {
+    g_autofree char *absolute = g_canonicalize_filename(root, NULL);
+    g_autofree char *parent = g_path_get_dirname(absolute);
+    g_autofree char *name = g_path_get_basename(absolute);
+    list_traces(parent, (char *[]){name, NULL});
+    return 0;
+  }
   g_auto(GStrv) names = folder_list_traces(root);
   if (!names && (operands[0] || errno != ENOENT))
     command_fail(STATUS_BAD_TRACE, "cannot read %s: %s", root, g_strerror(errno));
@@ -116,7 +124,7 @@ static int run(char **operands) {
 
 const struct command ls_command = {
     .name = "ls",
-    .operands = "[ROOT]",
+    .operands = "[ROOT | TRACE]",
     .summary = "List traces",
     .details =
         "ROOT defaults to " TRACE_DEFAULT_ROOT ". The oldest trace comes first, and * marks the latest.",

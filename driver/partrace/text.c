@@ -2,14 +2,24 @@
 
 #include <inttypes.h>
 
-void text_append(GString *out, const char *text, gssize size) {
-  static char not_ascii[129];
-  for (int byte = 0x80; !not_ascii[127]; byte++)
-    not_ascii[byte - 0x80] = (char)byte;
+// `kept` lists ASCII characters that get no escape.
+static void append_escaped(GString *out, const char *text, gssize size, const char *kept) {
   g_autofree char *valid = g_utf8_make_valid(text, size);
-  g_autofree char *escaped = g_strescape(valid, not_ascii);
-  g_string_append(out, escaped);
+  for (const char *next = valid; *next; next = g_utf8_next_char(next)) {
+    gssize length = g_utf8_next_char(next) - next;
+    bool is_special = g_unichar_iscntrl(g_utf8_get_char(next)) || *next == '"' || *next == '\\';
+    if (is_special && !strchr(kept, *next)) {
+      g_autofree char *character = g_strndup(next, (gsize)length);
+      g_autofree char *escaped = g_strescape(character, NULL);
+      g_string_append(out, escaped);
+    } else {
+      g_string_append_len(out, next, length);
+    }
+  }
 }
+
+void text_append(GString *out, const char *text, gssize size) { append_escaped(out, text, size, ""); }
+void text_append_message(GString *out, const char *message) { append_escaped(out, message, -1, "\n\"\\"); }
 
 void text_append_position(GString *out, const char *file, uint32_t line, uint32_t column) {
   text_append(out, file, -1);

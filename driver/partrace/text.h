@@ -6,6 +6,8 @@
 
 // Control characters, quotes and backslashes get C escapes. A negative size stands for a C string.
 void text_append(GString *out, const char *text, gssize size);
+// The same for a message of partrace's own, which keeps its quotes, backslashes and lines.
+void text_append_message(GString *out, const char *message);
 // "FILE:LINE:COLUMN", without the parts that are 0.
 void text_append_position(GString *out, const char *file, uint32_t line, uint32_t column);
 // "FUNCTION at FILE:LINE:COLUMN", then the calls that it was inlined into.

@@ -10,7 +10,7 @@
 
 static const char *const job_names[] = {TRACE_JOB_FILE, TRACE_TALLY_FILE, TRACE_MODULE_FOLDER,
                                         "inputs",       "exec",           NULL};
-static const char *const rank_names[] = {TRACE_LOG_FILE, TRACE_LIVE_FILE, "rank-%u.payload",
+static const char *const rank_names[] = {TRACE_LOG_FILE, TRACE_LIVE_FILE, TRACE_PAYLOAD_FILE,
                                          "rank-%u.children", NULL};
 
 // Splits "rank-N.SUFFIX", and returns ".SUFFIX". Null for any other name.
