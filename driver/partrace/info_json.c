@@ -25,6 +25,8 @@ static void describe_module(json_object *object, const void *item) {
   json_set_text(object, "path", module->path);
   json_set_text(object, "build_id", *module->build_id ? module->build_id : NULL);
   json_set(object, "instrumented", json_object_new_boolean(module->instrumented));
+  json_set(object, "sync", json_object_new_boolean(module->is_sync));
+  json_set(object, "ignorelist", json_object_new_boolean(module->has_ignored_code));
   json_set_text(object, "copy", *module->copy ? module->copy : NULL);
 }
 

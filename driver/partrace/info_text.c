@@ -198,6 +198,15 @@ static void group_uninstrumented(struct grouping *grouping, const struct trace_p
   }
 }
 
+static void group_unchecked(struct grouping *grouping, const struct trace_process *process) {
+  for (guint i = 0; i < process->modules->len; i++) {
+    const struct trace_module *module = &g_array_index(process->modules, struct trace_module, i);
+    g_autofree char *text = g_strconcat(module->path, module->is_sync ? ": sync" : ": ignorelist", NULL);
+    if (module->is_sync || module->has_ignored_code)
+      add_recorded_text(grouping, process, text);
+  }
+}
+
 static void group_environment(struct grouping *grouping, const struct trace_process *process) {
   for (guint i = 0; i < process->environment->len; i++)
     add_recorded_text(grouping, process, g_ptr_array_index(process->environment, i));
@@ -242,6 +251,7 @@ void info_print_text(const struct info *info) {
   print_counts(info->counts);
   print_section(info->trace, "Unsupported, so a replay may differ", group_unsupported);
   print_section(info->trace, "Short, frequent functions that stopped being timed", group_untimed);
+  print_section(info->trace, "Modules whose data races are not covered", group_unchecked);
   print_section(info->trace, "Modules that were not instrumented", group_uninstrumented);
   if (info->with_environment)
     print_section(info->trace, "Environment", group_environment);

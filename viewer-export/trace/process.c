@@ -1,5 +1,6 @@
 #include "viewer-export/trace/process.h"
 
+#include "runtime/abi.h"
 #include "runtime/log/format.h"
 #include "viewer-export/trace/definitions.h"
 #include "viewer-export/trace/hex.h"
@@ -107,6 +108,8 @@ static void note_module(struct trace_process *process, const struct event_module
       .start = recorded->start,
       .end = recorded->end,
       .instrumented = recorded->instrumented,
+      .is_sync = recorded->instrumented & PARTRACE_NOTE_SYNC,
+      .has_ignored_code = recorded->instrumented & PARTRACE_NOTE_IGNORED,
   };
   g_array_append_val(process->modules, module);
 }

@@ -41,6 +41,8 @@ struct trace_module {
   uint64_t start;
   uint64_t end;
   bool instrumented;
+  bool is_sync;          // some of it was built with -fparallel-trace=sync
+  bool has_ignored_code; // by -fparallel-trace-ignorelist
 };
 
 struct trace_unsupported {
