@@ -58,6 +58,7 @@ struct session_call_goal {
   uint64_t count;    // from 1, in this thread
   uint32_t thread;
   uint32_t is_return;
+  uint64_t events; // for reports: one more than the index of the event
 };
 
 // Memory whose last write is to be reported. Set before the rank starts.

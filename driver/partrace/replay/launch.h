@@ -1,15 +1,14 @@
-// Starts the recorded processes. Each begins as `partrace replay --start-rank SESSION`, which takes on its
-// rank's folder, limits and environment, and then becomes the program.
+// Starts the recorded processes. Each begins as `partrace replay --start-rank SESSION`; see rank.h.
 #ifndef PARTRACE_DRIVER_REPLAY_LAUNCH_H
 #define PARTRACE_DRIVER_REPLAY_LAUNCH_H
 
 #include "driver/partrace/replay/session.h"
 
-#define LAUNCH_RANK_OPTION "start-rank"
+bool launch_has_launcher(const struct session *session);
+// Returns the process id of the launcher or of the only rank, or 0 if a debugger starts that.
+GPid launch_job(const struct session *session);
 
-// Returns the process id of the only rank, or of the launcher. `launcher` is a command, or null for mpirun.
-GPid launch_job(const struct session *session, const char *launcher);
-
-G_NORETURN void launch_become_rank(const char *session_folder);
+// The path of partrace itself.
+char *launch_own_path(void);
 
 #endif

@@ -1,10 +1,18 @@
-// Watches a replay, and ends the ranks that did not end by themselves in the recording.
+// Watches a replay that has no debugger, and ends the ranks that did not end by themselves in the recording.
 #ifndef PARTRACE_DRIVER_REPLAY_SUPERVISOR_H
 #define PARTRACE_DRIVER_REPLAY_SUPERVISOR_H
 
-#include "driver/partrace/replay/session.h"
+#include "driver/partrace/replay/halt.h"
 
-// Runs the job, and returns the status that `partrace replay` exits with.
-int supervisor_run(const struct session *session, const char *launcher);
+struct verdict {
+  bool has_arrived; // at the halt if there is one, or else at the end of the recording
+  int status;       // that `partrace replay` exits with
+};
+
+// Runs the job, up to `halt` unless that is null. The session then still shows where its threads stood.
+struct verdict supervisor_run(const struct session *session, struct halt *halt);
+
+// The process whose ending is the reason why the session's recording failed; null if none did.
+const struct trace_process *supervisor_find_failure(const struct session *session);
 
 #endif

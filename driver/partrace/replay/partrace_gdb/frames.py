@@ -1,0 +1,111 @@
+"""Keeps the runtime's frames out of the user's way: in backtraces, after a stop, and when stepping."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+import gdb
+from gdb.FrameDecorator import FrameDecorator
+
+STOP_FUNCTION = "__partrace_stop"
+_INTERRUPTIONS = ("SIGSTOP", "SIGINT", "SIGTRAP")
+_STEPPING_COMMANDS = ("step", "next", "finish", "until", "advance")
+
+_runtime_code = range(0)
+
+
+def _find_runtime_code() -> range:
+    global _runtime_code
+    if not _runtime_code:
+        sections = gdb.execute("info files", to_string=True)
+        found = re.search(r"(0x\w+) - (0x\w+) is partrace_text$", sections, re.MULTILINE)
+        _runtime_code = range(int(found[1], 16), int(found[2], 16)) if found else range(0)
+    return _runtime_code
+
+
+def _is_runtime(frame: gdb.Frame | None) -> bool:
+    return frame is not None and frame.pc() in _find_runtime_code()
+
+
+def _is_program(frame: gdb.Frame) -> bool:
+    library = (gdb.solib_name(frame.pc()) or "").removeprefix("target:")
+    is_system = library.startswith(("/lib", "/usr/lib", "linux-vdso"))
+    return not _is_runtime(frame) and not is_system and frame.type() != gdb.SIGTRAMP_FRAME
+
+
+def _waiting_frame() -> gdb.Frame | None:
+    """The program's innermost frame, if the thread is in a call of the runtime from there."""
+    frame = gdb.newest_frame()
+    has_seen_runtime = False
+    while frame and not _is_program(frame):
+        has_seen_runtime |= _is_runtime(frame)
+        frame = frame.older()
+    return frame if has_seen_runtime else None
+
+
+class _Filter:
+    """Of the runtime's frames, shows only the wrapper of a call that the program is in."""
+
+    name = "partrace"
+    priority = 100
+    enabled = True
+
+    def filter(self, decorators: Iterable[FrameDecorator]) -> Iterator[FrameDecorator]:
+        is_innermost = True
+        for decorator in decorators:
+            frame = decorator.inferior_frame()
+            is_innermost &= not _is_program(frame)
+            caller = frame.older() if is_innermost and _is_runtime(frame) else None
+            is_wrapper = caller and _is_program(caller) and not (frame.name() or "").startswith("__partrace")
+            if is_wrapper or not _is_runtime(frame):
+                yield decorator
+
+
+def silent_breakpoint(location: str) -> gdb.Breakpoint:
+    point = gdb.Breakpoint(location, internal=True)
+    point.silent = True
+    return point
+
+
+class _LeaveRuntime(gdb.Command):
+    """Run the selected thread until it is back in the program's code. Stepping commands do this first."""
+
+    def __init__(self) -> None:
+        super().__init__("partrace leave-runtime", gdb.COMMAND_RUNNING)
+
+    def invoke(self, _argument: str, _from_tty: bool) -> None:
+        frame = _waiting_frame() if gdb.selected_thread() else None
+        if frame is None:
+            return
+        point = silent_breakpoint(f"*{frame.pc()}")
+        point.thread = gdb.selected_thread().global_num
+        try:
+            gdb.execute("continue")
+        finally:
+            point.delete()
+
+
+def _show_program(event: gdb.StopEvent) -> None:
+    is_ours = isinstance(event, gdb.BreakpointEvent) and event.breakpoint.location == STOP_FUNCTION
+    if is_ours or (isinstance(event, gdb.SignalEvent) and event.stop_signal in _INTERRUPTIONS):
+        (_waiting_frame() or gdb.newest_frame()).select()
+        gdb.execute("frame")
+
+
+def _forget_addresses(_event: object) -> None:
+    global _runtime_code
+    _runtime_code = range(0)
+
+
+def install() -> None:
+    gdb.frame_filters[_Filter.name] = _Filter()
+    gdb.events.stop.connect(_show_program)
+    gdb.events.new_objfile.connect(_forget_addresses)
+    # In a stripped executable the function's own trap stops gdb.
+    if STOP_FUNCTION in gdb.execute(f"info functions -q ^{STOP_FUNCTION}$", to_string=True):
+        silent_breakpoint(STOP_FUNCTION)
+
+
+def install_stepping() -> None:
+    _LeaveRuntime()
+    for command in _STEPPING_COMMANDS:
+        gdb.execute(f"define hook-{command}\npartrace leave-runtime\nend")
