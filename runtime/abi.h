@@ -95,7 +95,9 @@ struct partrace_site {
 // Zeroed, writable, one for each function. Compiled code reads only `untimed`.
 struct partrace_timing {
   uint8_t untimed;
+  uint8_t is_chosen; // by name, so it is timed however short it is
   uint32_t window_calls;
+  uint64_t site_number; // 0 until its first timed call
   uint64_t window_start;
   uint64_t window_time;
 };
