@@ -96,6 +96,22 @@ static void add_link_time_plugin(struct request *request) {
     add_for_linker(request, "--lto-O1");
 }
 
+// The runtime wraps parts of the C++ library, which it reaches through the dynamic linker. With the shared
+// library first, the linker takes nothing from the archive.
+static void keep_cxx_library_shared(struct request *request) {
+  g_autoptr(GString) line = g_string_new(NULL);
+  for (guint i = 0; i < request->arguments->len; i++)
+    g_string_append_printf(line, "%s ", (char *)request->arguments->pdata[i]);
+  if (!g_regex_match_simple(
+          "-static-libstdc\\+\\+ |libstdc\\+\\+\\.a |-Bstatic((?!-Bdynamic).)*-lstdc\\+\\+[ ,]", line->str, 0,
+          0))
+    return;
+  g_printerr(
+      "%s: warning: -fparallel-trace links libstdc++ dynamically, since a static one cannot be replayed\n",
+      program_invocation_short_name);
+  g_ptr_array_insert(request->arguments, 0, "-Wl,--push-state,--no-as-needed,-l:libstdc++.so.6,--pop-state");
+}
+
 static void add_runtime(struct request *request) {
   const bool uses_mpi = request->mpi_library != NULL;
   // First, so that it starts before the program and no archive is searched for what it defines.
@@ -127,6 +143,7 @@ void tracing_add_flags(struct request *request, bool links) {
   add_link_time_plugin(request);
   if (request->is_relocatable)
     return;
+  keep_cxx_library_shared(request);
   add_for_linker(request, "--build-id");
   if (request->is_shared)
     add_shim(request);
