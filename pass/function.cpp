@@ -6,6 +6,7 @@
 #include "pass/emitter.h"
 #include "pass/loop_analyses.h"
 #include "pass/lowering.h"
+#include "pass/processor.h"
 
 #include <llvm/Analysis/CFG.h>
 #include <llvm/IR/DiagnosticInfo.h>
@@ -173,6 +174,7 @@ void reportCounts(const Function &function, const CheckPlan &plan) {
 
 void instrumentFunction(Function &function, TargetLibraryInfo &library, ModuleFacts &facts) {
   const bool isLight = facts.coverage.isLight(function);
+  logProcessorInputs(function);
   lowerAccesses(function, facts.coverage);
   separateInvokeReturns(function);
   facts.tailCalls.separateReturns(function);

@@ -112,6 +112,12 @@ struct partrace_tls {
   uint64_t timed_frame;
 };
 
+// After rdtsc, rdrand, cpuid and their kin, the ordinary call
+//
+//   __partrace_processor_input(mnemonic, results, size);
+//
+// logs the instruction's results, or overwrites them with the recorded ones.
+
 // For accesses that need several lines at once: gathers, libatomic, the operands of inline assembly.
 //
 //   tick = __partrace_check_group(tick, site, ranges, count);
