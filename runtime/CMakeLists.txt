@@ -6,7 +6,7 @@ add_library(log_format STATIC ${format_sources})
 add_compile_options(-fPIC -fvisibility=hidden -fno-builtin -U_FORTIFY_SOURCE -fno-stack-protector)
 
 file(GLOB core_sources CONFIGURE_DEPENDS
-  debug/*.c heap/*.c hooks/*.c hooks/process/*.c hooks/threads/*.c log/*.c order/*.c order/*.S os/*.c
+  debug/*.c heap/*.c hooks/*.c hooks/process/*.c hooks/threads/*.c log/*.c order/*.c order/*.S os/*.[cS]
   process/*.c replay/*.c signals/*.c)
 file(GLOB family_sources CONFIGURE_DEPENDS
   hooks/cxx/*.[cS] hooks/files/*.[cS] hooks/libc/*.[cS] hooks/openmp/*.[cS])
@@ -16,7 +16,9 @@ add_subdirectory(hooks/mpi)
 add_library(runtime_shim OBJECT shim/fallback.S shim/shim.c)
 # The core defines no memory function, so the compiler may expand them.
 target_compile_options(runtime_core PRIVATE -fbuiltin)
-set_source_files_properties(order/quick_paths.c shim/shim.c PROPERTIES COMPILE_OPTIONS -mgeneral-regs-only)
+# Scalar files run while the program's vector registers are live; see os/vectors.h.
+set_source_files_properties(order/coherence.c order/directory.c order/quick_paths.c os/lock.c
+                            shim/shim.c PROPERTIES COMPILE_OPTIONS "-mgeneral-regs-only;-fno-builtin")
 
 # Programs get private copies of these: one may define the same symbols itself, as zstd does.
 find_library(ZSTD_ARCHIVE libzstd.a REQUIRED)

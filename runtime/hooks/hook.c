@@ -2,10 +2,13 @@
 
 #include "runtime/hooks/expect.h"
 #include "runtime/log/definitions.h"
+#include "runtime/order/coherence.h"
+#include "runtime/order/directory.h"
 #include "runtime/order/journal.h"
 #include "runtime/order/position.h"
 #include "runtime/order/unsupported.h"
 #include "runtime/os/cleanup.h"
+#include "runtime/os/clock.h"
 #include "runtime/os/patience.h"
 #include "runtime/process/ending.h"
 #include "runtime/replay/follow.h"
@@ -13,6 +16,7 @@
 #include "runtime/signals/signals.h"
 
 #include <errno.h>
+#include <sys/mman.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -22,7 +26,7 @@ enum { TURN_LOCKED = 1, TURN_LANE_SHIFT = 1, TURN_POSITION_SHIFT = 13, KEYED_TUR
 _Static_assert(LOG_MAX_LANES == 1 << (TURN_POSITION_SHIFT - TURN_LANE_SHIFT), "a turn holds every lane");
 
 // Objects that collide here only get an order that they did not need, and that they really had.
-static _Atomic uint64_t keyed_turns[1 << KEYED_TURN_BITS];
+static _Alignas(OS_PAGE_SIZE) _Atomic uint64_t keyed_turns[1 << KEYED_TURN_BITS];
 
 bool hook_replaying(void) { return mode_get() == MODE_REPLAY; }
 uint64_t hook_hash(const void *data, size_t size) { return (uint32_t)XXH3_64bits(data, size); }
@@ -30,6 +34,8 @@ void hook_unsupported(const char *name) { unsupported_note(name); }
 void hook_keep_errno(struct hook *hook) { hook->keeps_errno = true; }
 void hook_set_idle_work(void (*progress)(void)) { follow_set_idle_work(progress); }
 void hook_halt(struct hook *hook) { follow_halt(hook->thread); }
+
+void hook_forget_keys(void) { OS_CALL(madvise, keyed_turns, sizeof keyed_turns, MADV_DONTNEED); }
 
 static uint64_t turn_word(const struct thread *self, uint64_t position) {
   return position << TURN_POSITION_SHIFT | (uint64_t)self->lane << TURN_LANE_SHIFT;
@@ -65,8 +71,9 @@ static void log_step(struct hook *hook, const void *key, enum event_kind kind, c
     definitions_describe_call(hook->call);
   }
   _Atomic uint64_t *turn = key ? lock_keyed_turn(self, key) : NULL;
+  coherence_follow_stop(self);
   *edges = journal_take_edges(self);
-  journal_append(self, kind, os_now(), fields);
+  journal_append(self, kind, clock_now(), fields);
   position_advance(self);
   if (turn)
     atomic_store_explicit(turn, turn_word(self, position_of(self)), memory_order_release);
@@ -97,6 +104,31 @@ static void abandon(void *argument) {
   hook_leave(hook);
 }
 
+// Memory tends to change hands where threads synchronise. If its holder closes it before the call's step, the
+// next user needs no handshake, and the edge that it needs is one that it already has.
+static void close_shared_memory(struct thread *self, enum call_role role) {
+  switch (role) {
+  case ROLE_lock:
+  case ROLE_read_lock:
+  case ROLE_write_lock:
+    directory_note_lock(self);
+    break;
+  case ROLE_unlock:
+  case ROLE_read_write_unlock:
+    directory_close_guarded(self);
+    break;
+  case ROLE_barrier:
+  case ROLE_condition_wait:
+  case ROLE_condition_broadcast:
+  case ROLE_semaphore_post:
+  case ROLE_thread_create:
+    directory_close_all(self);
+    break;
+  default:
+    break;
+  }
+}
+
 bool hook_enter(struct hook *hook, enum call_id call, const void *object, uint64_t argument) {
   struct thread *self = thread_self;
   if (!self || self->is_parked || mode_get() == MODE_OFF)
@@ -113,6 +145,8 @@ bool hook_enter(struct hook *hook, enum call_id call, const void *object, uint64
     follow_catch_up(self);
   else if (self->has_deferred_signals)
     signals_deliver_parked(self);
+  if (self->closable_count && mode_get() == MODE_RECORD)
+    close_shared_memory(self, call_descriptions[call].role);
   self->open_call = CALL_IS_UNLOGGED;
   if (call_descriptions[call].support == SUPPORT_UNSUPPORTED)
     unsupported_note(call_descriptions[call].name);
@@ -244,7 +278,7 @@ void hook_detail(struct hook *hook, enum event_kind kind, void *fields) {
   } else if (mode_get() == MODE_RECORD) {
     int saved_errno = errno;
     journal_open(self);
-    journal_append(self, kind, os_now(), fields);
+    journal_append(self, kind, clock_now(), fields);
     journal_close(self);
     errno = saved_errno;
   }

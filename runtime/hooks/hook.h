@@ -123,6 +123,9 @@ void hook_set_idle_work(void (*progress)(void));
 // and the other ranks have come as far as they did. The wrapper then makes the real call, and no other hook.
 void hook_end_process(struct hook *hook, enum process_ending how, int status);
 
+// In a forked child, where no earlier step needs following.
+void hook_forget_keys(void);
+
 // The hash that `argument` holds for data.
 uint64_t hook_hash(const void *data, size_t size);
 

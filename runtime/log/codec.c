@@ -1,124 +1,17 @@
 #include "runtime/log/codec.h"
 
-#include <string.h>
+#include "runtime/log/encoder.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-enum { VARINT_MAX = 10 };
-
-static uint64_t zigzag(uint64_t value) { return value << 1 ^ (0 - (value >> 63)); }
 static uint64_t unzigzag(uint64_t value) { return value >> 1 ^ (0 - (value & 1)); }
 
-static uint8_t *put_varint(uint8_t *out, uint64_t value) {
-  for (; value >= 0x80; value >>= 7)
-    *out++ = (uint8_t)(value | 0x80);
-  *out++ = (uint8_t)value;
-  return out;
-}
-
-static uint8_t *put_delta(uint8_t *out, uint64_t *base, uint64_t value) {
-  out = put_varint(out, zigzag(value - *base));
-  *base = value;
-  return out;
-}
-
-static inline size_t field_size_bound(enum field_type type, const void *value) {
-  switch (type) {
-  case FIELD_TEXT:
-  case FIELD_BYTES:
-    return VARINT_MAX + ((const struct bytes *)value)->size;
-  case FIELD_LIST:
-    return VARINT_MAX * (1 + ((const struct list *)value)->count);
-  case FIELD_EDGES:
-    return (2 + VARINT_MAX) * (1 + ((const struct edges *)value)->count);
-  default:
-    return VARINT_MAX;
-  }
-}
-
-size_t codec_size_bound(enum event_kind kind, const void *fields) {
-  const union event_fields *event = fields;
-  size_t size = (size_t)2 * VARINT_MAX;
-  switch (kind) {
-#define FIELD(type, name, description) size += field_size_bound(FIELD_##type, &typed->name);
-#define EVENT(name, description, fields)                                                                     \
-  case EVENT_##name: {                                                                                       \
-    const struct event_##name *typed __attribute__((unused)) = &event->name;                                 \
-    fields break;                                                                                            \
-  }
-#include "runtime/log/events.def"
-#undef EVENT
-#undef FIELD
-  default:
-    break;
-  }
-  return size;
-}
-
-static uint8_t *put_bytes(uint8_t *out, const struct bytes *bytes) {
-  out = put_varint(out, bytes->size);
-  if (bytes->size)
-    memcpy(out, bytes->data, bytes->size);
-  return out + bytes->size;
-}
-
-static uint8_t *put_list(uint8_t *out, const struct list *list) {
-  out = put_varint(out, list->count);
-  for (size_t i = 0; i < list->count; i++)
-    out = put_varint(out, zigzag((uint64_t)list->items[i]));
-  return out;
-}
-
-static uint8_t *put_edges(struct codec_state *state, uint8_t *out, const struct edges *edges) {
-  out = put_varint(out, edges->count);
-  for (const struct edge *edge = edges->items; edge != edges->items + edges->count; edge++) {
-    out = put_varint(out, edge->lane);
-    out = put_delta(out, &state->edge_positions[edge->lane % CODEC_EDGE_BASES], edge->position);
-  }
-  return out;
-}
-
-__attribute__((always_inline)) static inline uint8_t *put_field(struct codec_state *state, uint8_t *out,
-                                                                enum field_type type, const void *value) {
-  switch (type) {
-  case FIELD_INT:
-    return put_varint(out, zigzag(*(const uint64_t *)value));
-  case FIELD_TEXT:
-  case FIELD_BYTES:
-    return put_bytes(out, value);
-  case FIELD_LIST:
-    return put_list(out, value);
-  case FIELD_TICK:
-    return put_delta(out, &state->tick, *(const uint64_t *)value);
-  case FIELD_ADDRESS:
-    return put_delta(out, &state->address, *(const uint64_t *)value);
-  case FIELD_EDGES:
-    return put_edges(state, out, value);
-  default:
-    return put_varint(out, *(const uint64_t *)value);
-  }
-}
+size_t codec_size_bound(enum event_kind kind, const void *fields) { return encoder_size_bound(kind, fields); }
 
 uint8_t *codec_encode(struct codec_state *state, uint8_t *out, enum event_kind kind, uint64_t time,
                       const void *fields) {
-  const union event_fields *event = fields;
-  out = put_varint(put_varint(out, kind), time - state->time);
-  state->time = time;
-  switch (kind) {
-#define FIELD(type, name, description) out = put_field(state, out, FIELD_##type, &typed->name);
-#define EVENT(name, description, fields)                                                                     \
-  case EVENT_##name: {                                                                                       \
-    const struct event_##name *typed __attribute__((unused)) = &event->name;                                 \
-    fields break;                                                                                            \
-  }
-#include "runtime/log/events.def"
-#undef EVENT
-#undef FIELD
-  default:
-    break;
-  }
-  return out;
+  return encoder_put_event(state, out, kind, time, fields);
 }
 
 static bool get_varint(struct decoder *decoder, uint64_t *value) {

@@ -35,8 +35,15 @@ void definitions_describe_events(void) {
   }
 }
 
+static _Atomic bool is_described[CALL_COUNT];
+
+void definitions_forget(void) {
+  memset((void *)is_described, 0, sizeof is_described);
+  for (struct site_table *table = tables; table != tables + table_count; table++)
+    memset((void *)table->is_defined, 0, table->count);
+}
+
 void definitions_describe_call(enum call_id call) {
-  static _Atomic bool is_described[CALL_COUNT];
   if (is_described[call])
     return;
   const struct call_description *description = &call_descriptions[call];

@@ -16,6 +16,8 @@ static inline const void *site_reference(const int32_t *field) {
 
 void definitions_describe_events(void);
 void definitions_describe_call(enum call_id call);
+// In a forked child, whose log must define calls and sites again.
+void definitions_forget(void);
 
 // Sites are numbered in the order in which their modules load. One thread adds or removes at a time.
 void definitions_add_sites(const struct partrace_site *first, const struct partrace_site *end);

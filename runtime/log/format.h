@@ -13,6 +13,9 @@
 #define TRACE_PAYLOAD_FILE "rank-%u.payload"
 #define TRACE_MODULE_FOLDER "modules"
 #define TRACE_INPUT_FOLDER "inputs" // what the program read
+// These hold whole traces: of forked children and traced helpers; of the program that the job became.
+#define TRACE_CHILDREN_FOLDER "rank-%u.children"
+#define TRACE_EXEC_FOLDER "exec"
 #define TRACE_DEFAULT_ROOT "partrace"
 #define TRACE_LATEST_LINK "latest"
 

@@ -16,13 +16,7 @@
 #define ZSTD_STATIC_LINKING_ONLY
 #include <zstd.h>
 
-enum {
-  COMPRESSION_LEVEL = 1,
-  FRAME_AGE = SECOND,
-  REASON_SIZE = 512,
-  // Slots are flushed this early, so that the reason for stopping always fits.
-  SLOT_CAPACITY = sizeof((struct log_slot *)0)->events - (size_t)2 * REASON_SIZE,
-};
+enum { COMPRESSION_LEVEL = 1 };
 
 struct compressor {
   ZSTD_CCtx *context;
@@ -42,13 +36,8 @@ static struct {
 
 static struct lock process_lock; // taken before the file's
 static struct writer process_writer;
-static char stop_reason[REASON_SIZE];
+static char stop_reason[WRITER_REASON_SIZE];
 static _Atomic bool stop_is_unlogged;
-
-static void commit(struct writer *writer) {
-  __atomic_store_n(&writer->slot->committed, (uint64_t)writer->sequence << 32 | writer->size,
-                   __ATOMIC_RELEASE);
-}
 
 static void encode(struct writer *writer, enum event_kind kind, uint64_t time, const void *fields) {
   if (time < writer->state.time)
@@ -57,7 +46,7 @@ static void encode(struct writer *writer, enum event_kind kind, uint64_t time, c
     writer->first_time = time;
   uint8_t *events = writer->slot->events;
   writer->size = (uint32_t)(codec_encode(&writer->state, events + writer->size, kind, time, fields) - events);
-  commit(writer);
+  writer_commit(writer);
 }
 
 // Whoever holds the lock when recording stops logs the reason.
@@ -85,10 +74,14 @@ void writer_stop(const char *format, ...) {
 }
 
 // Programs close descriptors that they did not open, and the number may then name one of their files.
-static int log_descriptor(void) {
+static bool is_log(int descriptor) {
   struct stat found = {0};
-  if (OS_CALL(fstat, file.descriptor, &found) < 0 || found.st_ino != file.identity.st_ino ||
-      found.st_dev != file.identity.st_dev)
+  return OS_CALL(fstat, descriptor, &found) == 0 && found.st_ino == file.identity.st_ino &&
+         found.st_dev == file.identity.st_dev;
+}
+
+static int log_descriptor(void) {
+  if (!is_log(file.descriptor))
     file.descriptor = os_open(file.path, O_WRONLY);
   return file.descriptor;
 }
@@ -151,7 +144,7 @@ static void flush(struct writer *writer) {
   if (!append_frame(&compressor->frame))
     return;
   *writer = (struct writer){.slot = writer->slot, .compressor = compressor, .sequence = writer->sequence + 1};
-  commit(writer);
+  writer_commit(writer);
 }
 
 void writer_flush_process(void) {
@@ -167,7 +160,7 @@ void writer_flush(struct writer *writer) {
 }
 
 static bool is_full(const struct writer *writer, enum event_kind kind, const void *fields) {
-  return writer->size + codec_size_bound(kind, fields) > SLOT_CAPACITY;
+  return writer->size + codec_size_bound(kind, fields) > WRITER_CAPACITY;
 }
 
 void writer_append(struct writer *writer, enum event_kind kind, uint64_t time, const void *fields) {
@@ -176,7 +169,7 @@ void writer_append(struct writer *writer, enum event_kind kind, uint64_t time, c
   if (mode_get() != MODE_RECORD)
     return;
   encode(writer, kind, time, fields);
-  if (writer->state.time - writer->first_time > FRAME_AGE)
+  if (writer->state.time - writer->first_time > WRITER_FRAME_AGE)
     writer_flush(writer);
 }
 
@@ -230,7 +223,7 @@ void writer_start_thread(struct writer *writer, uint32_t lane, uint32_t thread) 
     return;
   writer->slot->stream = thread + 1;
   writer->sequence = 0;
-  commit(writer);
+  writer_commit(writer);
 }
 
 int writer_create_log(const char *folder, uint32_t rank) {
@@ -247,6 +240,12 @@ int writer_create_log(const char *folder, uint32_t rank) {
   file.size = sizeof header;
   int error = os_write_at(file.descriptor, &header, sizeof header, 0);
   return error ? error : map_slot(&process_writer, 0);
+}
+
+void writer_forget_log(void) {
+  if (is_log(file.descriptor))
+    OS_CALL(close, file.descriptor);
+  process_writer = (struct writer){0};
 }
 
 void writer_close_log(void) {

@@ -8,11 +8,11 @@
 #define FREEZE_TIME (5ULL * SECOND)
 #define STOP_TIME (2ULL * SECOND)
 
-static _Atomic bool is_closing;
+_Atomic bool journal_has_closer;
 static RUNTIME_TLS bool is_closer;
 
 bool journal_is_closing(void) {
-  return atomic_load_explicit(&is_closing, memory_order_relaxed) && !is_closer;
+  return atomic_load_explicit(&journal_has_closer, memory_order_relaxed) && !is_closer;
 }
 
 void journal_freeze(struct thread *self) {
@@ -23,22 +23,16 @@ void journal_freeze(struct thread *self) {
   mode_turn_off();
 }
 
-static void change_depth(struct thread *self, int change) {
-  uint32_t depth = atomic_load_explicit(&self->logging_depth, memory_order_relaxed);
-  atomic_store_explicit(&self->logging_depth, depth + (uint32_t)change, memory_order_release);
-  atomic_signal_fence(memory_order_seq_cst); // the closer's membarrier does the rest
-}
-
 void journal_open(struct thread *self) {
   if (self)
-    change_depth(self, 1);
+    journal_change_depth(self, 1);
   if (journal_is_closing() && (!self || self->logging_depth == 1))
     journal_freeze(self);
 }
 
 void journal_close(struct thread *self) {
   if (self)
-    change_depth(self, -1);
+    journal_change_depth(self, -1);
 }
 
 void journal_append(struct thread *self, enum event_kind kind, uint64_t time, const void *fields) {
@@ -47,17 +41,6 @@ void journal_append(struct thread *self, enum event_kind kind, uint64_t time, co
   self->unlogged_polls = 0;
   self->is_polling = false;
   writer_append(&self->writer, kind, time, fields);
-}
-
-void journal_follow(struct thread *self, uint32_t lane, uint64_t position) {
-  if (lane == self->lane || position <= self->seen[lane])
-    return;
-  self->seen[lane] = position;
-  uint32_t index = 0;
-  while (index < self->edge_count && self->edges[index].lane != lane)
-    index++;
-  self->edges[index] = (struct edge){lane, position};
-  self->edge_count += index == self->edge_count;
 }
 
 struct edges journal_take_edges(struct thread *self) {
@@ -86,7 +69,7 @@ static void wait_until_idle(struct stop_request *request) {
 
 bool journal_stop_others(struct thread *self, struct edges *positions) {
   static struct edge edges[LOG_MAX_LANES];
-  if (atomic_exchange(&is_closing, true)) {
+  if (atomic_exchange(&journal_has_closer, true)) {
     if (!is_closer)
       journal_freeze(self);
     return false;

@@ -9,11 +9,38 @@
 void journal_open(struct thread *self);
 void journal_close(struct thread *self);
 
+extern RUNTIME_DATA _Atomic bool journal_has_closer;
+
+static inline void journal_change_depth(struct thread *self, int change) {
+  uint32_t depth = atomic_load_explicit(&self->logging_depth, memory_order_relaxed);
+  atomic_store_explicit(&self->logging_depth, depth + (uint32_t)change, memory_order_release);
+  atomic_signal_fence(memory_order_seq_cst); // the closer's membarrier does the rest
+}
+
+// Opens, appends and closes, with general registers alone. Returns false if that is not enough.
+__attribute__((always_inline)) static inline bool
+journal_try_append(struct thread *self, enum event_kind kind, uint64_t time, const void *fields) {
+  journal_change_depth(self, 1);
+  bool is_done = !atomic_load_explicit(&journal_has_closer, memory_order_relaxed) && !self->is_polling &&
+                 writer_try_append(&self->writer, kind, time, fields);
+  journal_change_depth(self, -1);
+  return is_done;
+}
+
 // Inside a bracket. Appends an event to the thread's stream, after the count of any unlogged polls.
 void journal_append(struct thread *self, enum event_kind kind, uint64_t time, const void *fields);
 
 // The next step follows this position, unless the thread already does.
-void journal_follow(struct thread *self, uint32_t lane, uint64_t position);
+static inline void journal_follow(struct thread *self, uint32_t lane, uint64_t position) {
+  if (lane == self->lane || position <= self->seen[lane])
+    return;
+  self->seen[lane] = position;
+  uint32_t index = 0;
+  while (index < self->edge_count && self->edges[index].lane != lane)
+    index++;
+  self->edges[index] = (struct edge){lane, position};
+  self->edge_count += index == self->edge_count;
+}
 // The gathered edges, which last until the next journal_follow.
 struct edges journal_take_edges(struct thread *self);
 

@@ -1,5 +1,6 @@
 #include "runtime/order/lanes.h"
 
+#include "runtime/order/directory.h"
 #include "runtime/os/lock.h"
 #include "runtime/os/patience.h"
 
@@ -12,38 +13,31 @@
 #define STACK_STRIDE ((4ULL << 30) - (256ULL << 10))
 
 static struct lock lock;
-static struct thread *lanes[LOG_MAX_LANES];
-static _Atomic uint32_t count;
-
-uint32_t lanes_count(void) { return count; }
-struct thread *lanes_at(uint32_t index) { return lanes[index]; }
+struct lane_table lane_table;
+static uint32_t first_claimable;
 
 static struct thread *add_lane(void) {
-  struct thread *lane = count < LOG_MAX_LANES ? os_map(sizeof *lane) : NULL;
+  struct thread *lane = lane_table.count < LOG_MAX_LANES ? os_map(sizeof *lane) : NULL;
   if (!lane)
     return NULL;
-  if (mode_get() == MODE_RECORD) {
-    lane->map = os_map(PARTRACE_MAP_LINES);
-    if (!lane->map)
-      return NULL;
-    OS_CALL(madvise, lane->map, PARTRACE_MAP_LINES, MADV_WIPEONFORK);
-  }
-  lane->lane = count;
+  lane->lane = lane_table.count;
+  if (mode_get() == MODE_RECORD && !directory_add_lane(lane))
+    return NULL;
   lane->is_parked = true;
   lane->wanted = lane->fenced_mark = NO_POSITION;
-  lanes[count] = lane;
-  count++;
+  lane_table.lanes[lane_table.count] = lane;
+  lane_table.count++;
   return lane;
 }
 
 struct thread *lanes_ensure(uint32_t index) {
-  if (index >= count) {
+  if (index >= lane_table.count) {
     lock_acquire(&lock);
-    while (index >= count && add_lane()) {
+    while (index >= lane_table.count && add_lane()) {
     }
     lock_release(&lock);
   }
-  return lanes[index];
+  return lane_table.lanes[index];
 }
 
 // The main thread stays a zombie until the process ends.
@@ -82,7 +76,8 @@ static bool try_claim(struct thread *lane, uint32_t thread_id) {
 struct thread *lanes_claim_any(uint32_t thread_id) {
   lock_acquire(&lock);
   struct thread *lane = NULL;
-  for (uint32_t index = 0; (lane = index < count ? lanes[index] : add_lane()); index++)
+  for (uint32_t index = first_claimable;
+       (lane = index < lane_table.count ? lane_table.lanes[index] : add_lane()); index++)
     if (try_claim(lane, thread_id))
       break;
   lock_release(&lock);
@@ -105,6 +100,24 @@ void lanes_release(struct thread *lane) {
   lock_release(&lock);
 }
 
+void lanes_keep_only(struct thread *self, uint32_t recorded_count) {
+  lanes_ensure(recorded_count - 1);
+  lane_table.count = first_claimable = recorded_count;
+  self->writer = (struct writer){0};
+  self->visitors = self->closable_count = self->unguarded_count = 0;
+  for (uint32_t index = 0; index < recorded_count; index++) {
+    struct thread *lane = lanes_at(index);
+    if (lane == self)
+      continue;
+    lane->position = mode_get() == MODE_REPLAY ? PARKED_TICK : lane->position;
+    lane->is_parked = lane->has_ended = true;
+    lane->is_occupied = false;
+    lane->handle = 0;
+    lane->logging_depth = 0;
+    lane->writer = (struct writer){0};
+  }
+}
+
 void lanes_set_handle(struct thread *lane, uint32_t thread_id, pthread_t handle) {
   lock_acquire(&lock);
   if (lane->is_occupied && lane->id == thread_id)
@@ -116,9 +129,10 @@ struct thread *lanes_find(pthread_t handle) {
   struct thread *found = NULL;
   lock_acquire(&lock);
   // A detached thread that has ended keeps its lane for a while, but its handle may be in use again.
-  for (uint32_t index = 0; index < count && !found; index++)
-    if (lanes[index]->handle == handle && !(lanes[index]->is_detached && lanes[index]->has_ended))
-      found = lanes[index];
+  for (uint32_t index = 0; index < lane_table.count && !found; index++)
+    if (lane_table.lanes[index]->handle == handle &&
+        !(lane_table.lanes[index]->is_detached && lane_table.lanes[index]->has_ended))
+      found = lane_table.lanes[index];
   lock_release(&lock);
   return found;
 }

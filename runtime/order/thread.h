@@ -34,7 +34,6 @@ struct timed_call {
 struct access_stream {
   uint32_t first;
   uint32_t end;
-  uint32_t width;
 };
 
 struct thread {
@@ -48,6 +47,7 @@ struct thread {
   _Atomic uint64_t wanted;      // replay: the lowest position that somebody waits for
   _Alignas(64) volatile struct partrace_tls *tls;
   uint8_t *map;
+  struct holding *holdings; // by block
   uint32_t lane;
 
   // The occupant; lanes.c guards changes.
@@ -86,6 +86,11 @@ struct thread {
   uint64_t event_count;
   bool is_script_done;
   bool has_halted_once;
+
+  // Blocks that it closes at its next barrier; those from `unguarded_count` on, at its next unlock too.
+  uint32_t *closable;
+  uint32_t closable_count;
+  uint32_t unguarded_count;
 
   uint32_t timed_depth;
   uint32_t edge_count;

@@ -4,13 +4,16 @@
 
 #include <linux/futex.h>
 
-enum { FREE, HELD, CONTENDED };
 enum { SPINS = 100 };
 
+// A lock is free if its state is below `held`, and contended if it is above. A fork raises the mark.
+static uint32_t held = 1;
+
+void lock_forget_holders(void) { held += 2; }
+
 bool lock_try(struct lock *lock) {
-  uint32_t expected = FREE;
-  return atomic_load_explicit(&lock->state, memory_order_relaxed) == FREE &&
-         atomic_compare_exchange_strong(&lock->state, &expected, HELD);
+  uint32_t state = atomic_load_explicit(&lock->state, memory_order_relaxed);
+  return state < held && atomic_compare_exchange_strong(&lock->state, &state, held);
 }
 
 void lock_acquire(struct lock *lock) {
@@ -19,11 +22,11 @@ void lock_acquire(struct lock *lock) {
       return;
     __builtin_ia32_pause();
   }
-  while (atomic_exchange(&lock->state, CONTENDED) != FREE)
-    os_futex_wait(&lock->state, CONTENDED, 0);
+  while (atomic_exchange(&lock->state, held + 1) >= held)
+    OS_CALL(futex, &lock->state, FUTEX_WAIT_PRIVATE, held + 1, NULL);
 }
 
 void lock_release(struct lock *lock) {
-  if (atomic_exchange(&lock->state, FREE) == CONTENDED)
+  if (atomic_exchange(&lock->state, 0) > held)
     OS_CALL(futex, &lock->state, FUTEX_WAKE_PRIVATE, 1);
 }

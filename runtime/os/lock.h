@@ -14,4 +14,7 @@ bool lock_try(struct lock *lock);
 void lock_acquire(struct lock *lock);
 void lock_release(struct lock *lock);
 
+// In a forked child: frees every lock.
+void lock_forget_holders(void);
+
 #endif

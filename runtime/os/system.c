@@ -65,11 +65,14 @@ int os_open(const char *path, int flags) {
   return moved;
 }
 
-bool os_file_may_reach(uint64_t size) {
+static uint64_t soft_limit(int resource) {
   struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
-  OS_CALL(getrlimit, RLIMIT_FSIZE, &limit);
-  return size <= limit.rlim_cur;
+  OS_CALL(getrlimit, resource, &limit);
+  return limit.rlim_cur;
 }
+
+bool os_file_may_reach(uint64_t size) { return size <= soft_limit(RLIMIT_FSIZE); }
+bool os_may_reserve(uint64_t size) { return size <= soft_limit(RLIMIT_AS) / 4; }
 
 int os_write_at(int descriptor, const void *data, size_t size, uint64_t offset) {
   if (!os_file_may_reach(offset + size))

@@ -49,6 +49,8 @@ bool os_owns_descriptor(int descriptor);
 // Returns 0, or minus the error number. Never raises SIGXFSZ.
 int os_write_at(int descriptor, const void *data, size_t size, uint64_t offset);
 bool os_file_may_reach(uint64_t size);
+// Whether the runtime may take this much address space. It leaves three quarters of a limit to the program.
+bool os_may_reserve(uint64_t size);
 
 // Nanoseconds of CLOCK_MONOTONIC.
 uint64_t os_now(void);

@@ -21,8 +21,14 @@ void options_print_help(void);
 
 // The bytes that a size like 512M stands for; UINT64_MAX if it is none.
 uint64_t options_size(const char *text);
-// Whether one of the comma-separated globs matches.
-bool options_list_matches(const char *globs, const char *text);
+// What a list of globs says of a name. A match of a !GLOB excludes it. Otherwise a list with plain globs
+// includes just their matches, and one without is silent.
+enum option_choice { OPTION_IS_SILENT, OPTION_INCLUDES, OPTION_EXCLUDES };
+enum option_choice options_choose(const char *globs, const char *text);
+
+static inline bool options_list_matches(const char *globs, const char *text) {
+  return options_choose(globs, text) == OPTION_INCLUDES;
+}
 // Whether a list like 0,4-7 names the rank.
 bool options_ranks_contain(const char *ranks, uint32_t rank);
 

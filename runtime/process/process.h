@@ -13,5 +13,7 @@ const char *process_output_folder(void);
 uint32_t process_recorded_pid(void);
 // False in a child that still shares the process's memory.
 bool process_is_original(void);
+// In a forked child that is recorded or replayed in its own right.
+void process_become_child(void);
 
 #endif

@@ -2,7 +2,7 @@
 #include "runtime/heap/heap.h"
 #include "runtime/hooks/threads/life.h"
 #include "runtime/log/definitions.h"
-#include "runtime/order/coherence.h"
+#include "runtime/order/directory.h"
 #include "runtime/order/position.h"
 #include "runtime/os/patience.h"
 #include "runtime/process/addresses.h"
@@ -24,6 +24,7 @@
 static long original_pid;
 
 bool process_is_original(void) { return OS_CALL(getpid) == original_pid; }
+void process_become_child(void) { original_pid = OS_CALL(getpid); }
 const char *process_output_folder(void) { return recording.output_folder; }
 const char *process_trace_folder(void) { return recording.control ? recording.trace_folder : folder_path(); }
 uint32_t process_recorded_pid(void) { return recording.control ? recording.pid : (uint32_t)original_pid; }
@@ -70,7 +71,7 @@ static void start_recording(char **arguments, char **environment) {
   int error = position_init_fences();
   if (error)
     writer_stop("the membarrier system call fails: %s", os_error_text(error));
-  else if (!coherence_init())
+  else if (!directory_init())
     writer_stop("too little address space; raise `ulimit -v`");
 }
 

@@ -1,0 +1,281 @@
+#include "runtime/order/directory.h"
+
+#include "runtime/order/journal.h"
+#include "runtime/order/lanes.h"
+#include "runtime/order/position.h"
+
+#include <sys/mman.h>
+
+enum {
+  SET_BITS = 64,
+  // A block is closed this often after lines of it changed hands. That many needless misses cost about as
+  // much as one handshake.
+  CLOSINGS = 8,
+  MAX_CLOSABLE = 1 << 18,
+  MAX_CAUTION = 6,
+};
+
+// What one lane has of a block. Like `struct block`, it is guarded by the region's lock.
+struct holding {
+  struct permissions open; // as in the map
+  uint64_t used;           // it may have touched these since another lane last wrote them
+  uint64_t written;        // it is their last writer; a subset of `used`
+  uint64_t closed_at;      // a position by which it had finished with what is not open
+  uint32_t place;          // 1 + its index in the lane's closable blocks, or 0; only the lane uses this
+  uint8_t misses;          // on others' lines, since it last took the whole block
+  uint8_t closings_left;
+};
+
+// A set of lanes has bit N if it may hold a lane whose number is N modulo 64.
+struct block {
+  uint64_t users;
+  uint64_t writers;
+  uint16_t guesser; // 1 + the lane that last took more from others than it needed, or 0
+  uint8_t caution;  // a lane takes the whole block at its 2^caution-th miss
+};
+
+// What other lanes have of a block, as far as it concerns a request.
+struct survey {
+  uint64_t contested; // taking these needs an edge
+  uint64_t refused;   // and these an answer from a lane that is not asked anyway
+  bool refutes_guess;
+};
+
+static struct block *blocks;
+static struct {
+  _Alignas(64) struct lock lock;
+} *regions;
+
+static const size_t lane_size =
+    PARTRACE_MAP_LINES + MAP_BLOCKS * sizeof(struct holding) + MAX_CLOSABLE * sizeof(uint32_t);
+
+bool directory_init(void) {
+  if (!os_may_reserve(2 * lane_size))
+    return false;
+  blocks = os_map(MAP_BLOCKS * sizeof *blocks);
+  regions = os_map(REGIONS * sizeof *regions);
+  return blocks && regions;
+}
+
+bool directory_add_lane(struct thread *lane) {
+  lane->map = os_may_reserve((lane->lane + 2) * lane_size) ? os_map(lane_size) : NULL;
+  if (!lane->map)
+    return false;
+  OS_CALL(madvise, lane->map, lane_size, MADV_WIPEONFORK);
+  lane->holdings = (struct holding *)(lane->map + PARTRACE_MAP_LINES);
+  lane->closable = (uint32_t *)(lane->holdings + MAP_BLOCKS);
+  return true;
+}
+
+struct lock *directory_lock(uint32_t region) { return &regions[region].lock; }
+
+static uint64_t set_of(const struct thread *lane) { return 1ULL << lane->lane % SET_BITS; }
+
+// Iterates over the lanes of a set, apart from one's own.
+struct members {
+  uint64_t bits;
+  uint32_t lane;
+};
+
+static struct members members_of(uint64_t set) { return (struct members){set, LOG_MAX_LANES}; }
+
+static inline struct thread *next_member(const struct thread *self, struct members *members) {
+  for (;;) {
+    members->lane += SET_BITS;
+    if (members->lane >= lanes_count()) {
+      if (!members->bits)
+        return NULL;
+      members->lane = (uint32_t)__builtin_ctzll(members->bits);
+      members->bits &= members->bits - 1;
+    }
+    if (members->lane != self->lane)
+      return lanes_at(members->lane);
+  }
+}
+
+// A reader looks at writers only, so that its cost does not grow with the number of other readers.
+static uint64_t rivals_of(struct block_request request) {
+  return request.is_write ? blocks[request.block].users : blocks[request.block].writers;
+}
+
+static bool is_owner(const struct owners *owners, const struct thread *lane) {
+  return lane->lane < owners->lane_count && owners->bits[lane->lane / 64] >> lane->lane % 64 & 1;
+}
+
+static uint64_t open_conflicts(const struct holding *theirs, bool is_write) {
+  return is_write ? theirs->open.read : theirs->open.write;
+}
+
+static uint64_t all_conflicts(const struct holding *theirs, const struct holding *mine, bool is_write) {
+  return is_write ? theirs->used : theirs->written & ~mine->used;
+}
+
+static struct survey survey_rivals(const struct thread *self, struct block_request request,
+                                   struct owners *owners) {
+  struct survey survey = {0};
+  const struct thread *other = NULL;
+  for (struct members rivals = members_of(rivals_of(request)); (other = next_member(self, &rivals));) {
+    const struct holding *theirs = &other->holdings[request.block];
+    uint64_t open = open_conflicts(theirs, request.is_write);
+    if (open & request.needed) {
+      owners->bits[other->lane / 64] |= 1ULL << other->lane % 64;
+      owners->is_empty = false;
+      survey.refutes_guess |= blocks[request.block].guesser == other->lane + 1;
+    }
+    survey.contested |= all_conflicts(theirs, &self->holdings[request.block], request.is_write);
+    survey.refused |= is_owner(owners, other) ? 0 : open;
+  }
+  return survey;
+}
+
+// Blocks change hands whole, until a lane has to take back what another took on a guess.
+static uint64_t choose_lines(const struct thread *self, struct block_request request, struct survey survey) {
+  struct block *block = &blocks[request.block];
+  struct holding *mine = &self->holdings[request.block];
+  bool needs_theirs = request.needed & survey.contested;
+  if (needs_theirs && block->guesser && block->guesser != self->lane + 1) {
+    if (survey.refutes_guess)
+      block->caution = block->caution + 2 < MAX_CAUTION ? block->caution + 2 : MAX_CAUTION;
+    else if (block->caution)
+      block->caution--;
+    block->guesser = 0;
+  }
+  uint64_t wished = request.run_length >= (1U << block->caution) / 4 ? request.wished : 0;
+  if (needs_theirs && ++mine->misses >= 1U << block->caution) {
+    wished = ALL_LINES;
+    mine->misses = 0;
+  }
+  uint64_t guessed = (wished | ~survey.contested) & ~survey.refused & ~request.needed;
+  if (guessed & survey.contested)
+    block->guesser = (uint16_t)(self->lane + 1);
+  return request.needed | guessed;
+}
+
+static void take_from(struct thread *self, struct thread *other, struct block_request request,
+                      uint64_t lines) {
+  struct holding *theirs = &other->holdings[request.block];
+  uint64_t taken = all_conflicts(theirs, &self->holdings[request.block], request.is_write) & lines;
+  if (!taken)
+    return;
+  theirs->closings_left = CLOSINGS;
+  if (open_conflicts(theirs, request.is_write) & taken) {
+    // A stop of all threads wipes their maps, and only a miss of their own may fill them again.
+    bool is_wiped = !other->map[request.block * BLOCK_LINES + (uint32_t)__builtin_ctzll(theirs->open.read)];
+    theirs->open.write &= ~lines;
+    theirs->open.read &= request.is_write ? ~lines : ALL_LINES;
+    if (!is_wiped)
+      permission_map_store(other->map, request.block, theirs->open);
+    if (!request.is_write)
+      theirs->closed_at = NO_POSITION; // until it has answered
+  } else if (theirs->closed_at != NO_POSITION) {
+    journal_follow(self, other->lane, theirs->closed_at);
+  }
+  if (request.is_write) {
+    theirs->used &= ~lines;
+    theirs->written &= ~lines;
+  }
+}
+
+static void place_closable(struct thread *self, uint32_t index, uint32_t block) {
+  self->closable[index] = block;
+  self->holdings[block].place = index + 1;
+}
+
+// The list ends with the blocks that were opened since the last lock.
+static void list_as_closable(struct thread *self, uint32_t block) {
+  uint32_t place = self->holdings[block].place;
+  if (!place && self->closable_count < MAX_CLOSABLE) {
+    place_closable(self, self->closable_count++, block);
+  } else if (place && place <= self->unguarded_count) {
+    place_closable(self, place - 1, self->closable[--self->unguarded_count]);
+    place_closable(self, self->unguarded_count, block);
+  }
+}
+
+static void open_lines(struct thread *self, struct block_request request, uint64_t lines) {
+  struct holding *mine = &self->holdings[request.block];
+  mine->used |= lines;
+  mine->open.read |= lines;
+  if (request.is_write) {
+    mine->written |= lines;
+    mine->open.write |= lines;
+  }
+  permission_map_store(self->map, request.block, mine->open);
+  if (mine->closings_left)
+    list_as_closable(self, request.block);
+}
+
+uint32_t directory_take(struct thread *self, struct block_request request, struct owners *owners) {
+  struct block *block = &blocks[request.block];
+  struct survey survey = survey_rivals(self, request, owners);
+  uint64_t lines = choose_lines(self, request, survey);
+  uint64_t taken = lines & survey.contested;
+  if (taken) {
+    uint64_t users = 0;
+    uint64_t writers = 0;
+    struct thread *other = NULL;
+    for (struct members rivals = members_of(rivals_of(request)); (other = next_member(self, &rivals));) {
+      take_from(self, other, request, lines);
+      users |= other->holdings[request.block].used ? set_of(other) : 0;
+      writers |= other->holdings[request.block].written ? set_of(other) : 0;
+    }
+    if (request.is_write) {
+      block->users = users;
+      block->writers = writers;
+    }
+    self->holdings[request.block].closings_left = CLOSINGS;
+  }
+  open_lines(self, request, lines);
+  // A store that changes nothing would still take the entry out of other cores' caches.
+  if (!(block->users & set_of(self)))
+    block->users |= set_of(self);
+  if (self->holdings[request.block].written && !(block->writers & set_of(self)))
+    block->writers |= set_of(self);
+  return (uint32_t)__builtin_popcountll(taken);
+}
+
+void directory_note_answer(const struct thread *self, const struct thread *owner, uint32_t block) {
+  if (owner->holdings[block].closed_at == NO_POSITION)
+    owner->holdings[block].closed_at = self->seen[owner->lane];
+}
+
+uint64_t directory_open_lines(const struct thread *self, uint32_t block, bool is_write) {
+  return is_write ? self->holdings[block].open.write : self->holdings[block].open.read;
+}
+
+// Holds at most one region's lock, and a second while a block at a region's start is closed.
+static bool try_close(struct thread *self, uint32_t block, struct lock **held) {
+  struct lock *lock = directory_lock(directory_region_of(block));
+  if (*held != lock) {
+    if (*held)
+      lock_release(*held);
+    *held = lock_try(lock) ? lock : NULL;
+  }
+  struct lock *preceding = directory_lock(directory_region_of(block + MAP_BLOCKS - 1));
+  if (!*held || (preceding != lock && !lock_try(preceding)))
+    return false;
+  struct holding *mine = &self->holdings[block];
+  mine->open = (struct permissions){0};
+  mine->closed_at = position_of(self);
+  mine->closings_left -= mine->closings_left != 0;
+  mine->place = 0;
+  permission_map_store(self->map, block, mine->open);
+  if (preceding != lock)
+    lock_release(preceding);
+  return true;
+}
+
+// A block whose lock is busy stays open, which is always correct.
+static void close_from(struct thread *self, uint32_t first) {
+  struct lock *held = NULL;
+  uint32_t kept = first;
+  for (uint32_t i = first; i < self->closable_count; i++)
+    if (!try_close(self, self->closable[i], &held))
+      place_closable(self, kept++, self->closable[i]);
+  if (held)
+    lock_release(held);
+  self->closable_count = self->unguarded_count = kept;
+}
+
+void directory_close_all(struct thread *self) { close_from(self, 0); }
+void directory_close_guarded(struct thread *self) { close_from(self, self->unguarded_count); }
