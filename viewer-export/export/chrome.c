@@ -33,6 +33,21 @@ static const char *const link_names[][3] = {
     [MODEL_HAND_OVER] = {"hand-over", "released", "acquired"},
     [MODEL_CREATION] = {"creation", "thread created", "thread started"},
     [MODEL_JOIN] = {"join", "thread ended", "thread joined"},
+    [MODEL_FORK] = {"fork", "region forked", "region entered"},
+    [MODEL_TASK_START] = {"task", "task created", "task started"},
+};
+
+static const struct {
+  const char *name;
+  const char *number_key;
+  const char *size_key;
+} construct_json[] = {
+    [MODEL_REGION] = {"\"parallel region\"", ",\"region\":", ",\"threads\":"},
+    [MODEL_LOOP] = {"\"loop\"", NULL, ",\"iterations\":"},
+    [MODEL_SECTIONS] = {"\"sections\"", NULL, ",\"sections\":"},
+    [MODEL_SINGLE] = {"\"single\"", NULL, NULL},
+    [MODEL_MASKED] = {"\"masked\"", NULL, NULL},
+    [MODEL_TASK] = {"\"task\"", ",\"task\":", NULL},
 };
 
 static const char *const notice_categories[] = {
@@ -157,11 +172,31 @@ static void begin_slice(struct output *output, const struct model_state *state) 
   output_text(output, "1,\"name\":");
 }
 
-static void write_function(struct chrome *chrome, const struct model_state *state) {
-  if (state->depth > MAX_FUNCTION_DEPTH) {
-    chrome->hidden_functions++;
+static bool hides(struct chrome *chrome, const struct model_state *state) {
+  chrome->hidden_functions += state->depth > MAX_FUNCTION_DEPTH;
+  return state->depth > MAX_FUNCTION_DEPTH;
+}
+
+static void write_construct(struct chrome *chrome, const struct model_state *state) {
+  const struct model_construct *construct = &state->construct;
+  if (hides(chrome, state))
     return;
-  }
+  begin_slice(chrome->output, state);
+  output_text(chrome->output, construct_json[construct->kind].name);
+  output_text(chrome->output, ",\"cat\":\"openmp\"");
+  put_caller(chrome, state->site);
+  if (construct_json[construct->kind].number_key)
+    put_unsigned(chrome->output, construct_json[construct->kind].number_key, construct->number);
+  if (construct_json[construct->kind].size_key)
+    put_unsigned(chrome->output, construct_json[construct->kind].size_key, construct->size);
+  if (construct->kind == MODEL_REGION)
+    put_unsigned(chrome->output, ",\"thread_num\":", construct->thread_number);
+  end_state(chrome, state);
+}
+
+static void write_function(struct chrome *chrome, const struct model_state *state) {
+  if (hides(chrome, state))
+    return;
   begin_slice(chrome->output, state);
   put_string(chrome->output, find_site(chrome, state->site)->name);
   output_text(chrome->output, ",\"cat\":\"function\"");
@@ -205,6 +240,8 @@ static void write_call(struct chrome *chrome, const struct model_state *state) {
     put_hexadecimal(output, ",\"condition\":", call->condition);
   if (role == ROLE_thread_join || role == ROLE_thread_detach)
     put_signed(output, ",\"thread\":", (int64_t)call->argument);
+  if (role == ROLE_omp_task_create)
+    put_unsigned(output, ",\"task\":", call->argument);
   // An input's result is the program's data, which an export does not pass on.
   if (call->result && role != ROLE_input)
     put_signed(output, ",\"result\":", call->result);
@@ -275,6 +312,9 @@ static void write_state(void *context, const struct model_state *state) {
     break;
   case MODEL_HOLD:
     write_hold(context, state);
+    break;
+  case MODEL_CONSTRUCT:
+    write_construct(context, state);
     break;
   }
 }

@@ -186,9 +186,47 @@ static const struct extrae_call by_role[ROLE_COUNT] = {
     [ROLE_mpi_other] = {STATE_others, .type = TYPE_mpi_other},
     [ROLE_mpi_one_sided] = {STATE_memory_transfer, .type = TYPE_mpi_one_sided},
     [ROLE_mpi_file] = {STATE_io, .type = TYPE_mpi_io},
+    [ROLE_omp_fork] = {STATE_fork_join, .type = TYPE_other_call},
+    [ROLE_omp_idle] = {STATE_idle, .type = TYPE_other_call},
+    [ROLE_omp_join] = {STATE_synchronization, TYPE_omp_barrier, .value = OMP_BEGIN},
+    [ROLE_omp_barrier] = {STATE_synchronization, TYPE_omp_barrier, .value = OMP_BEGIN},
+    [ROLE_omp_barrier_tasks] = {STATE_synchronization, TYPE_omp_barrier, .value = OMP_BEGIN},
+    [ROLE_omp_chunk] = {STATE_fork_join, .type = TYPE_other_call},
+    [ROLE_omp_iteration_wait] = {STATE_synchronization, .type = TYPE_other_call},
+    [ROLE_omp_task_create] = {STATE_fork_join, .type = TYPE_other_call},
+    [ROLE_omp_task_wait] = {STATE_synchronization, TYPE_omp_taskwait, .value = OMP_BEGIN},
+    [ROLE_omp_group_end] = {STATE_synchronization, TYPE_omp_taskwait, .value = OMP_BEGIN},
 };
 
+const char *extrae_fixed_values(enum extrae_type type) {
+  switch (type) {
+  case TYPE_application:
+  case TYPE_omp_barrier:
+  case TYPE_omp_taskwait:
+  case TYPE_omp_masked:
+    return "0 End\n1 Begin\n";
+  case TYPE_omp_parallel:
+    return "0 End\n3 Region\n";
+  case TYPE_omp_worksharing:
+    return "0 End\n4 Loop\n5 Sections\n6 Single\n";
+  case TYPE_omp_named_lock:
+  case TYPE_omp_unnamed_lock:
+    return "0 Unlocked\n3 Lock\n5 Unlock\n6 Locked\n";
+  default:
+    return NULL;
+  }
+}
+
+// The locks of ordered regions and reductions have no name in the program.
+static struct extrae_call describe_openmp_lock(const struct trace_call *call) {
+  bool is_named = strstr(call->name, "_lock") || strstr(call->name, "_critical");
+  return (struct extrae_call){STATE_synchronization, is_named ? TYPE_omp_named_lock : TYPE_omp_unnamed_lock,
+                              call->role == ROLE_lock ? OMP_LOCK_REQUESTED : OMP_LOCK_RELEASING, call->name};
+}
+
 struct extrae_call extrae_describe_call(const struct trace_call *call) {
+  if ((call->role == ROLE_lock || call->role == ROLE_unlock) && g_str_has_prefix(call->name, "omp_"))
+    return describe_openmp_lock(call);
   struct extrae_call described = by_role[call->role];
   if (!described.type)
     described = (struct extrae_call){STATE_running, .type = TYPE_other_call};

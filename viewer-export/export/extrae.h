@@ -17,7 +17,17 @@ enum extrae_type {
 };
 
 // The tags of communication records that are no MPI messages.
-enum { TAG_HAND_OVER = 77000101, TAG_CREATION = 77000102, TAG_JOIN = 77000103 };
+enum {
+  TAG_HAND_OVER = 77000101,
+  TAG_CREATION = 77000102,
+  TAG_JOIN = 77000103,
+  TAG_FORK = 77000104,
+  TAG_TASK = 77000105
+};
+
+// The values of Extrae's OpenMP types.
+enum { OMP_BEGIN = 1, OMP_REGION = 3, OMP_LOOP = 4, OMP_SECTIONS = 5, OMP_SINGLE = 6 };
+enum { OMP_LOCK_REQUESTED = 3, OMP_LOCK_RELEASING = 5, OMP_LOCK_HELD = 6 };
 
 struct extrae_call {
   enum extrae_state state;
@@ -27,5 +37,7 @@ struct extrae_call {
 };
 
 struct extrae_call extrae_describe_call(const struct trace_call *call);
+// The lines that label the type's values in a .pcf file, if those are fixed; otherwise null.
+const char *extrae_fixed_values(enum extrae_type type);
 
 #endif

@@ -135,9 +135,43 @@ static void put_transfer(struct line *line, const struct model_transfer *transfe
     put_pair(line, TYPE_transfer_source, (uint64_t)transfer->sources[i] + 1);
 }
 
+static void put_construct(struct line *line, const struct model_state *state, uint32_t *types) {
+  static const uint32_t worksharing[] = {
+      [MODEL_LOOP] = OMP_LOOP, [MODEL_SECTIONS] = OMP_SECTIONS, [MODEL_SINGLE] = OMP_SINGLE};
+  const struct model_construct *construct = &state->construct;
+  if (construct->kind == MODEL_REGION) {
+    put_pair(line, types[0] = TYPE_omp_parallel, OMP_REGION);
+    put_site(line, types[1] = TYPE_omp_function, types[2] = TYPE_omp_function_line, state->site);
+  } else if (construct->kind == MODEL_TASK) {
+    put_pair(line, TYPE_omp_task_number, construct->number);
+    put_site(line, types[0] = TYPE_omp_task, types[1] = TYPE_omp_task_line, state->site);
+  } else {
+    bool is_masked = construct->kind == MODEL_MASKED;
+    put_pair(line, types[0] = is_masked ? TYPE_omp_masked : TYPE_omp_worksharing,
+             is_masked ? OMP_BEGIN : worksharing[construct->kind]);
+    put_caller(line, state->site);
+  }
+}
+
+// Returns the value with which the call's own type ends.
+static uint32_t put_openmp_call(struct line *line, const struct model_state *state, uint32_t *types) {
+  const struct model_call *call = &state->call;
+  if (call->function->role == ROLE_omp_task_create) {
+    put_pair(line, TYPE_omp_task_number, call->argument);
+    put_site(line, types[1] = TYPE_omp_new_task, types[2] = TYPE_omp_new_task_line, state->site);
+  }
+  if (types[0] == TYPE_omp_named_lock)
+    put_pair(line, TYPE_omp_lock_address, call->object);
+  bool is_lock = types[0] == TYPE_omp_named_lock || types[0] == TYPE_omp_unnamed_lock;
+  return is_lock && call->function->role == ROLE_lock && !call->result && !state->is_unfinished
+             ? OMP_LOCK_HELD
+             : 0;
+}
+
 // A state is an event at its begin, and one that sets the same types to 0 at its end.
 static void write_events(struct paraver *paraver, const struct model_state *state) {
   uint32_t types[4] = {0};
+  uint32_t first_end_value = 0;
   struct line line = begin_line(paraver, RECORD_EVENT, state->thread, state->begin);
   switch (state->kind) {
   case MODEL_LIFE:
@@ -152,6 +186,7 @@ static void write_events(struct paraver *paraver, const struct model_state *stat
     const struct extrae_call *call = paraver_labels_call(paraver->labels, state->call.function);
     put_pair(&line, types[0] = call->type, call->value);
     put_call(&line, state);
+    first_end_value = put_openmp_call(&line, state, types);
     put_caller(&line, state->site);
     break;
   }
@@ -159,6 +194,9 @@ static void write_events(struct paraver *paraver, const struct model_state *stat
     put_pair(&line, types[0] = TYPE_transfer, MAX(state->transfer.lines, 1));
     put_transfer(&line, &state->transfer);
     put_caller(&line, state->site);
+    break;
+  case MODEL_CONSTRUCT:
+    put_construct(&line, state, types);
     break;
   case MODEL_HOLD:
     put_pair(&line, types[0] = paraver_labels_hold(paraver->labels, state->hold.slot), state->hold.object);
@@ -169,7 +207,7 @@ static void write_events(struct paraver *paraver, const struct model_state *stat
 
   line = begin_line(paraver, RECORD_EVENT, state->thread, state->end);
   for (size_t i = 0; i < G_N_ELEMENTS(types) && types[i]; i++)
-    put_pair(&line, types[i], 0);
+    put_pair(&line, types[i], i ? 0 : first_end_value);
   if (state->is_unfinished)
     put_pair(&line, TYPE_unfinished, 1);
   end_line(&line);
@@ -183,8 +221,11 @@ static void write_state(void *context, const struct model_state *state) {
 }
 
 static void write_link(void *context, const struct model_link *link) {
-  static const int64_t tags[] = {
-      [MODEL_HAND_OVER] = TAG_HAND_OVER, [MODEL_CREATION] = TAG_CREATION, [MODEL_JOIN] = TAG_JOIN};
+  static const int64_t tags[] = {[MODEL_HAND_OVER] = TAG_HAND_OVER,
+                                 [MODEL_CREATION] = TAG_CREATION,
+                                 [MODEL_JOIN] = TAG_JOIN,
+                                 [MODEL_FORK] = TAG_FORK,
+                                 [MODEL_TASK_START] = TAG_TASK};
   struct line line = begin_line(context, RECORD_MESSAGE, link->from.thread, link->from.since);
   put_time(&line, link->from.time);
   put_thread(&line, link->to.thread);

@@ -168,11 +168,13 @@ static void write_call_values(const struct paraver_labels *labels, struct output
 }
 
 static bool is_function_type(enum extrae_type type) {
-  return type == TYPE_function || type == TYPE_thread_function || type == TYPE_caller;
+  return type == TYPE_function || type == TYPE_thread_function || type == TYPE_caller ||
+         type == TYPE_omp_function || type == TYPE_omp_task || type == TYPE_omp_new_task;
 }
 
 static bool is_line_type(enum extrae_type type) {
-  return type == TYPE_function_line || type == TYPE_thread_function_line || type == TYPE_caller_line;
+  return type == TYPE_function_line || type == TYPE_thread_function_line || type == TYPE_caller_line ||
+         type == TYPE_omp_function_line || type == TYPE_omp_task_line || type == TYPE_omp_new_task_line;
 }
 
 static void write_types(struct output *output, bool (*is_wanted)(enum extrae_type)) {
@@ -208,9 +210,10 @@ void paraver_labels_write(const struct paraver_labels *labels, struct output *ou
     if (!types[i].label || is_function_type(type) || is_line_type(type))
       continue;
     output_format(output, "\nEVENT_TYPE\n0 %d %s\n", type, types[i].label);
-    write_call_values(labels, output, type);
-    if (type == TYPE_application)
-      output_text(output, "VALUES\n0 End\n1 Begin\n");
+    if (extrae_fixed_values(type))
+      output_format(output, "VALUES\n%s", extrae_fixed_values(type));
+    else
+      write_call_values(labels, output, type);
     if (type == TYPE_notice && labels->notices.texts->len) {
       output_text(output, "VALUES\n");
       write_series(output, &labels->notices, "");

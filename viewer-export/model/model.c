@@ -148,6 +148,7 @@ bool model_read(struct model *model, const struct model_sink *sink, GError **err
       .sources = g_array_new(false, false, sizeof(uint32_t)),
   };
   shared.locks = locks_new(&shared.emitter);
+  shared.constructs = constructs_new(&shared.emitter);
   shared.messages = messages_new(&shared.emitter);
   g_autofree struct process_progress *processes = g_new(struct process_progress, model->processes->len);
   g_autofree struct thread_progress *threads = g_new(struct thread_progress, model->thread_count);
@@ -177,6 +178,7 @@ bool model_read(struct model *model, const struct model_sink *sink, GError **err
                                     shared.emitter.early_links));
 
   locks_free(shared.locks);
+  constructs_free(shared.constructs);
   g_hash_table_unref(shared.by_thread);
   g_hash_table_unref(shared.communicators);
   g_array_unref(shared.sources);

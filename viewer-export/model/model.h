@@ -12,7 +12,7 @@
 struct model_filter {
   uint64_t from; // states are cut to fit; links need both ends inside
   uint64_t to;
-  uint64_t min_duration;         // of states, and of the call that a hand-over ends in
+  uint64_t min_duration;         // of states, and of the call or construct that a link ends in
   const struct selection *ranks; // null for all
 };
 
@@ -57,7 +57,24 @@ struct model_hold {
   uint32_t slot; // a thread's holds with the same slot never overlap; slots are reused
 };
 
-enum model_state_kind { MODEL_LIFE, MODEL_FUNCTION, MODEL_CALL, MODEL_TRANSFER, MODEL_HOLD };
+enum model_construct_kind {
+  MODEL_REGION,
+  MODEL_LOOP,
+  MODEL_SECTIONS,
+  MODEL_SINGLE,
+  MODEL_MASKED,
+  MODEL_TASK
+};
+
+// One thread's part in an OpenMP construct. A task's site is that of its creation.
+struct model_construct {
+  enum model_construct_kind kind;
+  uint64_t number;        // of a region or a task; unique in its process
+  uint64_t size;          // a region's threads, a loop's iterations, or the number of sections
+  uint64_t thread_number; // in a region's team
+};
+
+enum model_state_kind { MODEL_LIFE, MODEL_FUNCTION, MODEL_CALL, MODEL_TRANSFER, MODEL_HOLD, MODEL_CONSTRUCT };
 
 // Holds stand apart. A thread's other states form a tree under its life, and come in order of their ends.
 // A child begins after its parent, and ends no later.
@@ -76,6 +93,7 @@ struct model_state {
     struct model_call call;
     struct model_transfer transfer;
     struct model_hold hold;
+    struct model_construct construct;
   };
 };
 
@@ -86,13 +104,20 @@ struct model_point {
   uint64_t time;
 };
 
-enum model_link_kind { MODEL_MESSAGE, MODEL_HAND_OVER, MODEL_CREATION, MODEL_JOIN };
+enum model_link_kind {
+  MODEL_MESSAGE,
+  MODEL_HAND_OVER,
+  MODEL_CREATION,
+  MODEL_JOIN,
+  MODEL_FORK,
+  MODEL_TASK_START
+};
 
 struct model_link {
   enum model_link_kind kind;
   struct model_point from;
   struct model_point to; // never earlier than `from`
-  uint64_t object;       // a message's communicator, or a hand-over's lock or semaphore
+  uint64_t object;       // a message's communicator, a hand-over's lock or semaphore, a region or a task
   int64_t tag;
   uint64_t bytes;
 };

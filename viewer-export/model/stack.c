@@ -2,7 +2,12 @@
 #include "viewer-export/model/stack.h"
 
 static bool is_shown(const struct model_state *state) {
-  return state->kind != MODEL_CALL || state->call.function->role != ROLE_internal;
+  // All but the first only delimit a construct, which is shown instead.
+  static const bool is_hidden[ROLE_COUNT] = {
+      [ROLE_internal] = true,    [ROLE_omp_loop] = true,   [ROLE_omp_sections] = true,
+      [ROLE_omp_single] = true,  [ROLE_omp_masked] = true, [ROLE_omp_work_end] = true,
+      [ROLE_omp_task_end] = true};
+  return state->kind != MODEL_CALL || !is_hidden[state->call.function->role];
 }
 
 void stack_start(struct stack *stack, const struct emitter *emitter, const struct model_thread *thread) {
@@ -24,9 +29,10 @@ struct stack_frame *stack_open(struct stack *stack, enum model_state_kind kind, 
   struct stack_frame *frame = stack->top = outer->inner;
   frame->state.kind = kind;
   frame->state.is_unfinished = false;
-  frame->state.surrounding = is_shown(&outer->state) && outer->state.kind != MODEL_FUNCTION
-                                 ? &outer->state
-                                 : outer->state.surrounding;
+  frame->state.surrounding =
+      is_shown(&outer->state) && outer->state.kind != MODEL_FUNCTION && outer->state.kind != MODEL_CONSTRUCT
+          ? &outer->state
+          : outer->state.surrounding;
   frame->state.site = site;
   frame->state.begin = stack_advance(stack, time);
   frame->innermost_call = kind == MODEL_CALL ? frame : outer->innermost_call;

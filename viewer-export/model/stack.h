@@ -10,7 +10,8 @@ struct stack_frame {
   struct stack_frame *inner;          // kept for reuse once it is closed
   struct stack_frame *innermost_call; // this frame or an outer one; null if there is none
   struct stack_frame *innermost_function;
-  bool has_released; // the call let go of its object when it began
+  bool has_released;         // the call let go of its object when it began
+  struct model_point origin; // of a region or a task: its fork or creation; without a thread if there is none
 };
 
 struct stack {
@@ -22,6 +23,10 @@ struct stack {
 static inline uint64_t stack_advance(struct stack *stack, uint64_t time) {
   stack->now = MAX(stack->now + 1, time);
   return stack->now;
+}
+
+static inline struct model_point point_in(const struct stack_frame *frame, uint64_t time) {
+  return (struct model_point){frame->state.thread, frame->state.site, frame->state.begin, time};
 }
 
 // Opens the thread's life.

@@ -6,10 +6,6 @@ static const struct trace_site *current_site(const struct timeline *timeline) {
   return (top->innermost_call ? top->innermost_call : top)->state.site;
 }
 
-static struct model_point point_in(const struct stack_frame *frame, uint64_t time) {
-  return (struct model_point){frame->state.thread, frame->state.site, frame->state.begin, time};
-}
-
 static struct model_point departure_from(const struct stack_frame *frame) {
   return point_in(frame, frame->state.begin + 1);
 }
@@ -39,10 +35,11 @@ static void link_join(const struct timeline *timeline, uint64_t number, struct m
 
 static struct stack_frame *open_call(struct timeline *timeline, const struct trace_event *event,
                                      uint64_t site, uint64_t call, uint64_t object, uint64_t argument) {
+  const struct trace_call *function = trace_find_call(event->process, call);
+  constructs_before_call(&timeline->stack, function->role, event->time);
   struct stack_frame *frame =
       stack_open(&timeline->stack, MODEL_CALL, trace_find_site(event->process, site), event->time);
-  frame->state.call =
-      (struct model_call){trace_find_call(event->process, call), .object = object, .argument = argument};
+  frame->state.call = (struct model_call){function, .object = object, .argument = argument};
   stack_advance(&timeline->stack, 0);
   if (frame->state.call.function->role != ROLE_internal) {
     timeline->last_call = frame->state.call.function;
@@ -81,6 +78,8 @@ static void close_call(struct timeline *timeline, struct stack_frame *frame, uin
   frame->state.call.result = result;
   stack_close(&timeline->stack, frame);
 
+  if (constructs_after_call(timeline->shared->constructs, &timeline->stack, frame->state.call, departure))
+    return;
   if (role == ROLE_condition_wait && frame->has_released)
     locks_acquire(locks, object, false, arrival);
   if (result != 0 || frame->has_released)

@@ -2,6 +2,7 @@
 #ifndef PARTRACE_MODEL_TIMELINE_H
 #define PARTRACE_MODEL_TIMELINE_H
 
+#include "viewer-export/model/constructs.h"
 #include "viewer-export/model/locks.h"
 #include "viewer-export/model/messages.h"
 #include "viewer-export/model/stack.h"
@@ -11,6 +12,7 @@
 struct timelines {
   struct emitter emitter;
   struct locks *locks;
+  struct constructs *constructs;
   struct messages *messages;
   GHashTable *by_thread;     // struct timeline by struct trace_thread
   GHashTable *communicators; // the set of ids that were emitted

@@ -66,6 +66,13 @@ void libomp_leave(struct libomp_visit visit) {
   lock_release(&visit_lock);
 }
 
+// In a child, the handler of a libomp that was shut down would start it by halves, and it would fail at exit.
+WRAPPER int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void),
+                              void *module) {
+  return is_inside_library && !is_library_in_use ? 0
+                                                 : REAL(__register_atfork)(prepare, parent, child, module);
+}
+
 // Looking up is shielded, since only the first thread to get here does it.
 static void *real_function(struct entry *entry) {
   if (!entry->real) {
