@@ -56,8 +56,10 @@ enum {
   PARTRACE_LINE_SIZE = 1 << PARTRACE_LINE_SHIFT,
   PARTRACE_MAP_LINES = 1 << (32 - PARTRACE_LINE_SHIFT),
   // Limits of __partrace_check_group.
-  PARTRACE_GROUP_RANGES = 32,
+  PARTRACE_GROUP_RANGES = 128,
   PARTRACE_GROUP_RANGE_SIZE = 32 * 1024,
+  // The rows of all of a strip's areas. Each is a range, and a miss adds one.
+  PARTRACE_STRIP_ROWS = PARTRACE_GROUP_RANGES - 1,
 };
 
 // Bits of a map's byte. A span bit says that the next line has the permission too. An access that may
@@ -78,6 +80,7 @@ enum partrace_site_kind {
   PARTRACE_SITE_CALL,
   PARTRACE_SITE_FUNCTION,
   PARTRACE_SITE_INLINED_CALL,
+  PARTRACE_SITE_AREA,
 };
 
 // A reference is the distance in bytes from the field to its target; 0 stands for none.
@@ -85,7 +88,11 @@ struct partrace_site {
   int32_t file;       // reference to the path: absolute, or as -ffile-prefix-map made it
   int32_t function;   // reference to the demangled name of the innermost, maybe inlined, function
   int32_t inlined_at; // reference to the site of the call that was inlined
-  int32_t timing;     // FUNCTION: reference to its `struct partrace_timing`
+  union {
+    int32_t timing; // FUNCTION: reference to its `struct partrace_timing`
+    int32_t offset; // of an area's member
+    int32_t period; // AREA
+  };
   uint32_t line;
   uint16_t column;
   uint8_t kind;
@@ -110,6 +117,8 @@ struct partrace_tls {
   uint64_t resumed;
   const struct partrace_site *call_site;
   uint64_t timed_frame;
+  const struct partrace_strip *strip; // null, except during a POLL or MISS inside a strip
+  uint8_t map_is_open;                // a strip needs no check
 };
 
 // After rdtsc, rdrand, cpuid and their kin, the ordinary call
@@ -128,5 +137,31 @@ struct partrace_range {
   uint32_t size; // 0 skips the range
   uint32_t is_write;
 };
+
+// A counted loop without calls, or a nest of them, may run in strips of iterations. Its program values alone
+// decide whether it does, and how long the strips are. A strip begins with `loop` and then
+//
+//   if (!tls.map_is_open) tick = __partrace_check_strip(tick, strip);
+//
+// which is a `preserve_most` call that returns holding every area. Accesses to these have no check, and a
+// counted loop in which no check is left has no tick. A POLL or MISS inside the strip finds it in
+// `tls.strip`, and holds the areas again when it returns.
+//
+// An area has only accesses that are certain to be made, and the sites tell them to the byte. The strip's
+// GROUP site, whose `size` counts the areas, is followed by an AREA site for each, and that by `size` READ
+// and WRITE sites, its members. A member's first access in a row is `offset` bytes from the row's start. All
+// members repeat every `period` bytes, unless that is 0, until one of them ends with the row.
+struct partrace_area {
+  struct partrace_range first_row;
+  uint64_t rows;
+  int64_t stride; // from one row to the next; unset if there is only one
+};
+
+#ifndef __cplusplus
+struct partrace_strip {
+  const struct partrace_site *site;
+  struct partrace_area areas[];
+};
+#endif
 
 #endif

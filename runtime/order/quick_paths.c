@@ -10,6 +10,7 @@ void thread_use_map(struct thread *self, const uint8_t *map) {
   if (self->map_in_use != map)
     segment_set(map, thread_may_write_segment);
   self->map_in_use = map;
+  __partrace_tls.map_is_open = map == thread_open_map;
 }
 
 bool quick_poll(struct slow_arguments *arguments, const struct partrace_site *site) {
@@ -23,7 +24,7 @@ bool quick_poll(struct slow_arguments *arguments, const struct partrace_site *si
     __partrace_tls.limit = UINT64_MAX;
     return true;
   }
-  if (mode_get() != MODE_RECORD)
+  if (mode_get() != MODE_RECORD || __partrace_tls.strip)
     return false;
   __partrace_tls.limit = arguments->tick + POLL_INTERVAL;
   position_publish(self, arguments->tick - 1);
