@@ -45,6 +45,7 @@ __asm__(".pushsection .data\n"
         BIND(enter, fallback_enter)
         BIND(leave, fallback_leave)
         BIND(check_group, fallback_check_group)
+        BIND(check_strip, fallback_check_strip)
         BIND(processor_input, fallback_processor_input)
 #include "runtime/redirected.def"
         ".quad 0, 0\n"
@@ -131,4 +132,5 @@ bool quick_leave(struct slow_arguments *arguments, const struct partrace_site *s
 }
 
 __attribute__((used)) uint64_t fallback_check_group(uint64_t tick) { return tick; }
+__attribute__((used, preserve_most)) uint64_t fallback_check_strip(uint64_t tick) { return tick; }
 __attribute__((used)) void fallback_processor_input(void) {}
