@@ -10,9 +10,6 @@
 #include <limits.h>
 #include <sys/types.h>
 
-// Once, when the main thread can be hooked and before any constructor.
-void files_start(void);
-
 // The calls below come between hook_begin and hook_end, in both modes, and log details and steps.
 
 // For a library that opens, changes or deletes `path` by itself; returns the path to give it. The recording

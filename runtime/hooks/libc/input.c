@@ -2,6 +2,7 @@
 // buffer are `data` events, since the result tells replay how many bytes follow.
 #include "runtime/hooks/libc/input.h"
 
+#include "runtime/heap/heap.h"
 #include "runtime/hooks/libc/redirected.h"
 #include "runtime/hooks/libc/snapshot.h"
 #include "runtime/log/format.h"
@@ -16,6 +17,7 @@ enum { ALLOCATION_ALIGNMENT = 4096 };
 bool input_enter(struct input *input, enum call_id call, uint64_t argument) {
   input->key = NULL;
   input->has_begun = false;
+  input->keeps_errno_at_zero = false;
   input->buffer_count = 0;
   input->room_used = 0;
   return hook_enter(&input->hook, call, NULL, argument);
@@ -72,7 +74,7 @@ static void measure(struct input_buffer *buffer, int64_t result) {
 static int64_t log_outcome(struct input *input, int64_t result) {
   struct hook *hook = &input->hook;
   struct input_buffer *first = input->buffer_count ? input->buffers : NULL;
-  if (!hook_replaying() && result == -1)
+  if (!hook_replaying() && (result == -1 || (result == 0 && input->keeps_errno_at_zero)))
     hook_keep_errno(hook);
   if (!first)
     return hook_end(hook, input->key, result);
@@ -106,4 +108,43 @@ int64_t input_leave(struct input *input, int64_t result) {
   }
   errno = error;
   return result;
+}
+
+char *input_leave_with_text(struct hook *hook, const char *found, char text[PATH_MAX]) {
+  int32_t length = found ? (int32_t)strnlen(found, PATH_MAX - 1) : -1;
+  if (found)
+    memmove(text, found, length);
+  else if (!hook_replaying())
+    hook_keep_errno(hook);
+  hook_data(hook, &length, sizeof length);
+  if (length >= 0) {
+    hook_data(hook, text, length %= PATH_MAX);
+    text[length] = '\0';
+  }
+  hook_end(hook, NULL, length < 0 ? -1 : 0);
+  hook_leave(hook);
+  return length < 0 ? NULL : text;
+}
+
+char *input_leave_with_allocated_text(struct hook *hook, char *found) {
+  char text[PATH_MAX];
+  char *given = input_give_text(input_leave_with_text(hook, found, text), NULL, 0);
+  snapshot_release(found);
+  return given;
+}
+
+void *input_allocate(size_t size) {
+  void *block = heap_is_available() ? heap_allocate(size, 1, NULL) : NULL;
+  return block ? block : malloc(size);
+}
+
+char *input_give_text(const char *text, char *destination, size_t size) {
+  if (!text)
+    return NULL;
+  size_t needed = strlen(text) + 1;
+  if (!destination)
+    destination = input_allocate(size > needed ? size : needed);
+  if (destination)
+    access_copy_out(destination, text, needed);
+  return destination;
 }

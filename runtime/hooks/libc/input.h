@@ -12,6 +12,7 @@
 
 #include "runtime/hooks/libc/wrapper.h"
 
+#include <limits.h>
 #include <stdalign.h>
 #include <stddef.h>
 
@@ -39,6 +40,7 @@ struct input {
   struct hook hook;
   const void *key; // of the call's end
   bool has_begun;
+  bool keeps_errno_at_zero; // 0 is a failure too
   // Private.
   size_t buffer_count;
   size_t room_used;
@@ -55,6 +57,16 @@ void input_begin(struct input *input, const void *key);
 // Takes the real call's result, which replay ignores, and returns the recorded one.
 int64_t input_leave(struct input *input, int64_t result);
 
+// For a call that has begun and gives a string, or null with errno. Logs it, and ends and leaves the hook.
+// Returns `text`, filled with at most PATH_MAX bytes, or null.
+char *input_leave_with_text(struct hook *hook, const char *found, char text[PATH_MAX]);
+// The same for a string that the call has allocated, and that the program will free.
+char *input_leave_with_allocated_text(struct hook *hook, char *found);
+// Copies a string to `destination`, or else to a new block of at least `size` bytes. Null stays null.
+char *input_give_text(const char *text, char *destination, size_t size);
+// A block in the program's heap, for a result that the program will free. Call it outside hooks.
+void *input_allocate(size_t size);
+
 // These expect a `struct input input`, and redirect `pointer`.
 #define INPUT_BUFFER(pointer, size, extent, unit)                                                            \
   ((pointer) = input_buffer(&input, pointer, size, extent, unit))
@@ -66,13 +78,33 @@ int64_t input_leave(struct input *input, int64_t result);
 #define INPUT_WAITS input_begin(&input, NULL)
 
 // One row of a table of inputs. Replay compares `argument`; the rest are the INPUT_ steps above.
-#define INPUT(type, name, parameters, arguments, argument, ...)                                              \
+#define INPUT(type, name, ...) INPUT_AS(name, type, name, __VA_ARGS__)
+// The same for a variant that is logged as `call`.
+#define INPUT_AS(call, type, name, parameters, arguments, argument, ...)                                     \
   DEFINE_WRAPPER(type, name, parameters) {                                                                   \
     struct input input;                                                                                      \
-    if (!input_enter(&input, CALL_##name, argument))                                                         \
+    if (!input_enter(&input, CALL_##call, argument))                                                         \
       return NEXT(name) arguments;                                                                           \
     __VA_ARGS__;                                                                                             \
     return (type)input_leave(&input, hook_replaying() ? 0 : (int64_t)NEXT(name) arguments);                  \
+  }
+
+// A call that returns a string in static memory.
+#define INPUT_TEXT(name, parameters, arguments)                                                              \
+  DEFINE_WRAPPER(char *, name, parameters) {                                                                 \
+    static char text[PATH_MAX];                                                                              \
+    struct hook hook;                                                                                        \
+    if (!hook_enter(&hook, CALL_##name, NULL, 0))                                                            \
+      return NEXT(name) arguments;                                                                           \
+    hook_begin(&hook, NULL);                                                                                 \
+    return input_leave_with_text(&hook, hook_replaying() ? NULL : NEXT(name) arguments, text);               \
+  }
+
+// The _FORTIFY_SOURCE form of a wrapper of this file. One of its parameters is `capacity`.
+#define FORTIFIED(type, name, parameters, arguments, size)                                                   \
+  DEFINE_WRAPPER(type, __##name##_chk, parameters) {                                                         \
+    fortify(size, capacity);                                                                                 \
+    return wrapper_##name arguments;                                                                         \
   }
 
 #endif

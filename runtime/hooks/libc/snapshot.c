@@ -11,18 +11,44 @@
 int __vsnprintf_chk(char *buffer, size_t size, int fortify_level, size_t capacity, const char *format,
                     va_list arguments);
 
+enum { SECTOR_SIZE = 512, DIRECT_ALIGNMENT = 4096 };
+
+void *snapshot_allocate(size_t size) {
+  // The hook keeps the block out of the program's heap.
+  struct hook hook;
+  bool is_hooked = hook_enter(&hook, CALL_write, NULL, 0);
+  void *memory = size % SECTOR_SIZE || !size ? malloc(size + 1) : aligned_alloc(DIRECT_ALIGNMENT, size);
+  if (is_hooked)
+    hook_leave(&hook);
+  return memory;
+}
+
+void snapshot_release(void *memory) {
+  int error = errno;
+  free(memory);
+  errno = error;
+}
+
 // Null if there is no memory.
 static char *make_room(struct snapshot *snapshot, size_t size) {
   if (size <= sizeof snapshot->room)
     return snapshot->room;
   snapshot_free(snapshot);
-  // The hook keeps the block out of the program's heap.
-  struct hook hook;
-  bool is_hooked = hook_enter(&hook, CALL_write, NULL, 0);
-  snapshot->allocation = malloc(size);
-  if (is_hooked)
-    hook_leave(&hook);
-  return snapshot->allocation;
+  return snapshot->allocation = snapshot_allocate(size);
+}
+
+char *snapshot_reserve(struct snapshot *snapshot, void *destination, size_t size) {
+  snapshot->allocation = NULL;
+  char *private = destination && size <= CHECKED_BUFFER_LIMIT ? make_room(snapshot, size) : NULL;
+  snapshot->data = private;
+  return private ? private : destination;
+}
+
+ssize_t snapshot_give(struct snapshot *snapshot, void *destination, ssize_t size) {
+  if (snapshot->data && size > 0)
+    access_copy_out(destination, snapshot->data, size);
+  snapshot_free(snapshot);
+  return size;
 }
 
 void snapshot_take(struct snapshot *snapshot, const void *data, size_t size) {
@@ -35,12 +61,9 @@ void snapshot_take(struct snapshot *snapshot, const void *data, size_t size) {
 }
 
 void snapshot_free(struct snapshot *snapshot) {
-  if (!snapshot->allocation)
-    return;
-  int error = errno;
-  free(snapshot->allocation);
+  if (snapshot->allocation)
+    snapshot_release(snapshot->allocation);
   snapshot->allocation = NULL;
-  errno = error;
 }
 
 struct string_arguments {

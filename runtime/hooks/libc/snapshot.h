@@ -7,6 +7,7 @@
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <sys/types.h>
 
 // The C library and the kernel touch larger buffers in place, unchecked.
 enum { CHECKED_BUFFER_LIMIT = 1 << 20 };
@@ -18,7 +19,7 @@ struct snapshot {
   const char *data;
   size_t size;
   char *allocation;
-  char room[512];
+  char room[500]; // less than a sector, which direct I/O would want aligned
 };
 
 void snapshot_take(struct snapshot *snapshot, const void *data, size_t size);
@@ -28,5 +29,14 @@ int snapshot_format(struct snapshot *snapshot, size_t limit, int fortify_level, 
                     va_list arguments);
 // Keeps errno.
 void snapshot_free(struct snapshot *snapshot);
+
+// The other way round. Returns the memory to fill in place of `destination`.
+char *snapshot_reserve(struct snapshot *snapshot, void *destination, size_t size);
+// Copies `size` bytes out, if that is positive, and frees the snapshot. Returns `size`.
+ssize_t snapshot_give(struct snapshot *snapshot, void *destination, ssize_t size);
+
+// Memory outside the program's heap, aligned for direct I/O if its size allows that. Releasing keeps errno.
+void *snapshot_allocate(size_t size);
+void snapshot_release(void *memory);
 
 #endif

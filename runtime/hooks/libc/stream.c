@@ -128,29 +128,56 @@ DEFINE_WRAPPER(void, funlockfile, (FILE * file)) {
   NEXT(funlockfile)(file);
 }
 
-// Moves a byte between `byte` and the buffer, if this thread is the tenant and the buffer allows it.
-static bool move_as_tenant(FILE *file, int *byte, bool is_put) {
-  struct stream *stream = own_tenant != NO_TENANT ? stream_find(file) : NULL;
-  if (!stream)
+// What a tenant may do without the C library. False if the buffer does not allow it.
+typedef bool shortcut(FILE *file, int *value);
+
+static bool get_from_buffer(FILE *file, int *byte) {
+  if (file->_IO_read_ptr >= file->_IO_read_end)
+    return false;
+  *byte = (unsigned char)*file->_IO_read_ptr++;
+  return true;
+}
+
+static bool put_into_buffer(FILE *file, int *byte) {
+  if (file->_IO_write_ptr >= file->_IO_write_end)
+    return false;
+  *file->_IO_write_ptr++ = (char)*byte;
+  return true;
+}
+
+static bool unget_into_buffer(FILE *file, int *byte) {
+  if (file->_IO_read_ptr <= file->_IO_read_base || (unsigned char)file->_IO_read_ptr[-1] != *byte)
+    return false;
+  file->_IO_read_ptr--;
+  file->_flags &= ~_IO_EOF_SEEN;
+  return true;
+}
+
+static bool test_flag(FILE *file, int *flag) {
+  *flag = (file->_flags & *flag) != 0;
+  return true;
+}
+
+static bool do_as_tenant(FILE *file, shortcut *action, int *value) {
+  if (own_tenant == NO_TENANT)
     return false;
   struct access access = access_begin();
   piece_of_one(&access, file, 1, true);
-  bool has_moved = false;
-  if (stream->tenant == own_tenant) {
+  // Addresses of FILEs vary, so whether one is known must not decide whether there is a piece.
+  const struct stream *stream = stream_find(file);
+  bool is_done = false;
+  if (stream && stream->tenant == own_tenant) {
     // The lock keeps out unrecorded threads. A thread that ends the tenancy holds it and waits for this
     // piece.
     bool is_locked;
     while (!(is_locked = REAL(ftrylockfile)(file) == 0) && !stream->is_changing_tenant)
       sched_yield();
-    if (is_put && (has_moved = file->_IO_write_ptr < file->_IO_write_end))
-      *file->_IO_write_ptr++ = (char)*byte;
-    else if (!is_put && (has_moved = file->_IO_read_ptr < file->_IO_read_end))
-      *byte = (unsigned char)*file->_IO_read_ptr++;
+    is_done = action(file, value);
     if (is_locked)
       REAL(funlockfile)(file);
   }
   access_end(&access);
-  return has_moved;
+  return is_done;
 }
 
 static void become_tenant(const struct stream_use *use) {
@@ -164,7 +191,7 @@ static void become_tenant(const struct stream_use *use) {
 
 int stream_get_byte(enum call_id call, FILE *file) {
   int byte;
-  if (move_as_tenant(file, &byte, false))
+  if (do_as_tenant(file, get_from_buffer, &byte))
     return byte;
   USE_STREAM(call, file, 0);
   become_tenant(&use);
@@ -172,9 +199,23 @@ int stream_get_byte(enum call_id call, FILE *file) {
 }
 
 int stream_put_byte(enum call_id call, FILE *file, int byte) {
-  if (move_as_tenant(file, &byte, true))
+  if (do_as_tenant(file, put_into_buffer, &byte))
     return (unsigned char)byte;
   USE_STREAM(call, file, (unsigned char)byte);
   become_tenant(&use);
   return REAL(fputc)(byte, file);
+}
+
+int stream_unget_byte(FILE *file, int byte) {
+  if (do_as_tenant(file, unget_into_buffer, &byte))
+    return byte;
+  USE_STREAM(CALL_ungetc, file, 0);
+  return REAL(ungetc)(byte, file);
+}
+
+int stream_get_flag(enum call_id call, FILE *file, int flag) {
+  if (do_as_tenant(file, test_flag, &flag))
+    return flag;
+  USE_STREAM(call, file, 0);
+  return flag == _IO_EOF_SEEN ? REAL(feof)(file) : REAL(ferror)(file);
 }

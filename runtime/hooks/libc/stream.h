@@ -56,6 +56,14 @@ void stream_leave(struct stream_use *use);
 int stream_get_byte(enum call_id call, FILE *file);
 int stream_put_byte(enum call_id call, FILE *file, int byte);
 
+// The same for ungetc, and for feof and ferror.
+int stream_unget_byte(FILE *file, int byte);
+int stream_get_flag(enum call_id call, FILE *file, int flag);
+
+// In stream_open.c. Without `may_wait` it skips the streams that other threads hold.
+int stream_flush_all(bool may_wait);
+void stream_start_list(void);
+
 // Routes stdio's own system calls through the runtime; in stream_slots.c. Call it inside a hook.
 void stream_install_slots(void);
 

@@ -108,7 +108,7 @@ DEFINE_WRAPPER(void, perror, (const char *prefix)) {
 }
 
 // clang-format off
-STREAM_CALL(int, fflush, (FILE *file), (file), file)
+
 STREAM_CALL(int, putw, (int word, FILE *file), (word, file), file)
 STREAM_CALL(wint_t, fputwc, (wchar_t character, FILE *file), (character, file), file)
 WRAPPER_ALIAS(putwc, fputwc)

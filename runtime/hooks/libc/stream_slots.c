@@ -1,15 +1,21 @@
 // glibc's stdio makes its system calls through tables of function pointers, not through the public symbols.
 // This file replaces those slots, which it finds by their exported contents.
+#include "runtime/hooks/files/transfer.h"
 #include "runtime/hooks/libc/stream.h"
-#include "runtime/hooks/libc/write.h"
+#include "runtime/os/system.h"
 
+#include <stdio_ext.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
 ssize_t _IO_file_write(FILE *file, const void *data, ssize_t size);
+ssize_t _IO_file_read(FILE *file, void *buffer, ssize_t size);
+off_t _IO_file_seek(FILE *file, off_t offset, int whence);
 int _IO_file_stat(FILE *file, void *status);
+int _IO_file_underflow(FILE *file);
+void _IO_doallocbuf(FILE *file);
 
 enum { SLOT_COUNT = 21, PSEUDO_TERMINAL_MAJOR = 136 };
 
@@ -21,12 +27,39 @@ static bool is_recorded(const FILE *file) {
 static ssize_t write_slot(FILE *file, const void *data, ssize_t size) {
   if (!is_recorded(file))
     return REAL(_IO_file_write)(file, data, size);
-  ssize_t done = (ssize_t)write_for_stream(file->_fileno, data, size);
+  ssize_t done = (ssize_t)transfer_write_all(file->_fileno, data, size);
   if (done < size)
     file->_flags |= _IO_ERR_SEEN;
   if (file->_offset >= 0)
     file->_offset += done;
   return done;
+}
+
+static ssize_t read_slot(FILE *file, void *buffer, ssize_t size) {
+  return is_recorded(file) ? transfer_read(file->_fileno, buffer, size, AT_POSITION, 0)
+                           : REAL(_IO_file_read)(file, buffer, size);
+}
+
+static off_t seek_slot(FILE *file, off_t offset, int whence) {
+  return is_recorded(file) ? transfer_seek(file->_fileno, offset, whence)
+                           : REAL(_IO_file_seek)(file, offset, whence);
+}
+
+// Before it reads a terminal, glibc flushes a prompt from stdout. That needs stdout's turn.
+static int underflow_slot(FILE *file) {
+  if (!is_recorded(file))
+    return REAL(_IO_file_underflow)(file);
+  _IO_doallocbuf(file);
+  int interactive = file->_flags & (STREAM_UNBUFFERED | STREAM_LINE_BUFFERED);
+  if (interactive) {
+    USE_STREAM(CALL_fflush, stdout, 0);
+    if (__flbf(stdout) && __fpending(stdout))
+      fflush_unlocked(stdout);
+  }
+  file->_flags &= ~interactive;
+  int byte = REAL(_IO_file_underflow)(file);
+  file->_flags |= interactive;
+  return byte;
 }
 
 // Decides a stream's buffer size and mode. glibc asks the kernel whether a character device is a terminal
@@ -46,15 +79,22 @@ static int stat_slot(FILE *file, struct stat *status) {
 static const struct {
   const char *original;
   void *replacement;
-} replacements[] = {{"_IO_file_write", write_slot}, {"_IO_file_stat", stat_slot}};
+} replacements[] = {{"_IO_file_write", write_slot},
+                    {"_IO_file_read", read_slot},
+                    {"_IO_file_seek", seek_slot},
+                    {"_IO_file_stat", stat_slot},
+                    {"_IO_file_underflow", underflow_slot}};
+
+// A wide stream has an underflow of its own, the last of the above.
+enum { NARROW_SLOTS = sizeof replacements / sizeof *replacements, WIDE_SLOTS = NARROW_SLOTS - 1 };
 
 // The pages stay writable, because some builds of glibc keep variables in them.
-static bool patch_table(void **slots) {
+static bool patch_table(void **slots, size_t count) {
   char *page = __builtin_align_down((char *)slots, getpagesize());
-  if (mprotect(page, (char *)(slots + SLOT_COUNT) - page, PROT_READ | PROT_WRITE) != 0)
+  if (OS_CALL(mprotect, page, (char *)(slots + SLOT_COUNT) - page, PROT_READ | PROT_WRITE) != 0)
     return false;
   size_t patched = 0;
-  for (size_t i = 0; i < sizeof replacements / sizeof *replacements; i++) {
+  for (size_t i = 0; i < count; i++) {
     void *original = real_lookup(replacements[i].original);
     for (void **slot = slots; slot < slots + SLOT_COUNT; slot++) {
       if (*slot == original) {
@@ -63,17 +103,13 @@ static bool patch_table(void **slots) {
       }
     }
   }
-  return patched == sizeof replacements / sizeof *replacements;
+  return patched == count;
 }
 
 static void install(void) {
-  FILE *standard[] = {stdin, stdout, stderr};
-  for (size_t i = 0; i < 3; i++) {
-    struct stream *stream = stream_find_or_add(standard[i]);
-    if (stream)
-      stream->is_recorded = true;
-  }
-  if (!patch_table(real_lookup("_IO_file_jumps")) || !patch_table(real_lookup("_IO_wfile_jumps")))
+  stream_start_list();
+  if (!patch_table(real_lookup("_IO_file_jumps"), NARROW_SLOTS) ||
+      !patch_table(real_lookup("_IO_wfile_jumps"), WIDE_SLOTS))
     hook_unsupported("this C library's stdio");
 }
 

@@ -61,7 +61,4 @@ DEFINE_WRAPPER(long, sysconf, (int name)) {
 }
 WRAPPER_ALIAS(__sysconf, sysconf)
 
-DEFINE_WRAPPER(int, __gethostname_chk, (char *name, size_t size, size_t capacity)) {
-  fortify(size, capacity);
-  return wrapper_gethostname(name, size);
-}
+FORTIFIED(int, gethostname, (char *name, size_t size, size_t capacity), (name, size), size)

@@ -30,7 +30,8 @@
 void _pthread_cleanup_push(struct _pthread_cleanup_buffer *buffer, void (*routine)(void *), void *argument);
 void _pthread_cleanup_pop(struct _pthread_cleanup_buffer *buffer, int execute);
 
-// Whether hook_enter would succeed, for wrappers that touch the program's memory first.
+// Whether hook_enter would succeed, for wrappers that touch the program's memory first. It moves the
+// thread's position, so both runs must ask.
 static inline bool wrapper_is_hooked(enum call_id call) {
   struct hook hook;
   if (!hook_enter(&hook, call, NULL, 0))

@@ -1,0 +1,86 @@
+#include "runtime/hooks/files/queue.h"
+
+#include "runtime/hooks/files/host.h"
+#include "runtime/os/patience.h"
+#include "runtime/replay/follow.h"
+#include "runtime/replay/recording.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static struct {
+  struct recorded_lock lock;
+  bool has_ticket;
+  uint64_t ticket;
+} queues[HOST_QUEUES];
+
+// Replay: for each queue, the next ticket to be served.
+static _Atomic uint64_t *served;
+
+unsigned queue_of_inode(uint64_t inode) { return 1 + inode % (HOST_QUEUES - 1); }
+
+static void map_served(uint64_t store) {
+  static struct lock lock;
+  lock_acquire(&lock);
+  if (!served) {
+    char path[PATH_MAX];
+    (void)snprintf(path, sizeof path, "%s/file-turns-%" PRIu64, recording.session_folder, store);
+    if (!(served = host_map(path, HOST_QUEUES * sizeof *served))) {
+      os_message("cannot create %s", path);
+      os_exit(STATUS_BAD_TRACE);
+    }
+  }
+  lock_release(&lock);
+}
+
+// A rank may be left out of the replay, or be halted early.
+static bool may_go_on(uint64_t rank) {
+  if (recording.is_alone || rank == recording.rank || rank >= recording.control->rank_count)
+    return false;
+  const struct session_rank *other = &recording.control->ranks[rank];
+  return other->state == RANK_NOT_STARTED || (other->state == RANK_RUNNING && other->threads_not_halted);
+}
+
+static bool await_ticket(struct hook *hook, unsigned queue) {
+  const struct event *next = hook_peek(hook);
+  if (!next || next->kind != EVENT_file_turn)
+    return false;
+  struct event_file_turn turn;
+  hook_detail(hook, EVENT_file_turn, &turn);
+  map_served(turn.store);
+  for (struct patience patience = {0}; served[queue] < turn.ticket && may_go_on(turn.follows);
+       patience_wait(&patience))
+    follow_idle();
+  queues[queue].ticket = turn.ticket;
+  return true;
+}
+
+static bool draw_ticket(struct hook *hook, unsigned queue) {
+  if (!host_is_shared())
+    return false;
+  struct host_queue *shared = &host->queues[queue];
+  host_acquire(&shared->lock);
+  hook_detail(hook, EVENT_file_turn,
+              &(struct event_file_turn){
+                  .store = host->store, .ticket = shared->tickets, .follows = shared->last_rank});
+  return true;
+}
+
+void queue_enter(struct hook *hook, unsigned queue) {
+  hook_lock(hook, &queues[queue].lock);
+  queues[queue].has_ticket = hook_replaying() ? await_ticket(hook, queue) : draw_ticket(hook, queue);
+}
+
+void queue_leave(struct hook *hook, unsigned queue) {
+  if (queues[queue].has_ticket && hook_replaying()) {
+    uint64_t next = queues[queue].ticket + 1;
+    for (uint64_t seen = 0; seen < next && !atomic_compare_exchange_weak(&served[queue], &seen, next);) {
+    }
+  } else if (queues[queue].has_ticket) {
+    struct host_queue *shared = &host->queues[queue];
+    shared->tickets++;
+    shared->last_rank = host_own_rank();
+    host_release(&shared->lock);
+  }
+  hook_unlock(hook, &queues[queue].lock);
+}
