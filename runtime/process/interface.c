@@ -11,7 +11,7 @@ DEFINE_MODULE_NOTE("0");
 int64_t __partrace_tls_offset;
 
 // Only their addresses matter here, so they get names that no header declares.
-#define ENTRY_POINTS(X) X(poll) X(miss) X(enter) X(leave) X(check_group) X(processor_input)
+#define ENTRY_POINTS(X) X(poll) X(miss) X(enter) X(leave) X(check_group) X(check_strip) X(processor_input)
 #define REDIRECT(name) extern char entry_##name[] __asm__("__partrace_" #name);
 ENTRY_POINTS(REDIRECT)
 #include "runtime/redirected.def"
