@@ -2,6 +2,7 @@
 
 #include "driver/partrace/command.h"
 #include "driver/partrace/event_output.h"
+#include "driver/partrace/replay/causes.h"
 #include "driver/partrace/replay/standing.h"
 #include "driver/partrace/replay/waits.h"
 #include "driver/partrace/replay/writer.h"
@@ -48,6 +49,20 @@ static void answer_event(const struct debugger *debugger, char **arguments) {
   }
   print_event("last: ", event);
   print_event("next: ", trace_cursor_next(cursor, NULL));
+  trace_cursor_close(cursor);
+}
+
+// TID: whether the thread's next event is the crash that ends the process.
+static void answer_crashes(const struct debugger *debugger, char **arguments) {
+  struct session session = join_run(debugger);
+  const struct trace_thread *thread = find_thread(debugger, &session, arguments[0]);
+  uint64_t events = session_events_replayed(&session, thread);
+  struct trace_cursor *cursor = trace_cursor_open(thread->process, thread);
+  const struct trace_event *event = NULL;
+  while ((event = trace_cursor_next(cursor, NULL)) &&
+         (event->index < events || causes_tick_of(event) == CAUSES_NO_TICK)) {
+  }
+  printf("%s", event && event->kind == EVENT_fault ? "yes" : "no");
   trace_cursor_close(cursor);
 }
 
@@ -126,7 +141,7 @@ static const struct {
 } questions[] = {
     {"event", 1, answer_event},     {"earlier", 2, answer_earlier}, {"goal", 1, answer_goal},
     {"threads", 0, answer_threads}, {"waits", 0, answer_waits},     {"layout", 0, answer_layout},
-    {"writer", 3, answer_writer},
+    {"writer", 3, answer_writer},   {"crashes", 1, answer_crashes},
 };
 
 void questions_answer(const struct debugger *debugger, const char *question) {

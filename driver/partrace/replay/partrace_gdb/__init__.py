@@ -2,7 +2,7 @@
 
 import gdb
 
-from . import calls, commands, frames, server
+from . import calls, commands, frames, server, stubs
 
 
 def load(executable: str, socket_path: str, wrapper: str, port: int, has_goal: bool) -> None:
@@ -24,6 +24,7 @@ def load(executable: str, socket_path: str, wrapper: str, port: int, has_goal: b
         gdb.execute("set startup-with-shell on")
         gdb.set_parameter("exec-wrapper", wrapper)
     frames.install()
+    stubs.install()
     calls.install()
     commands.install()
     commands.begin("continue" if port else "run", has_goal)

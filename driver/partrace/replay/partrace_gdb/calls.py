@@ -21,6 +21,7 @@ class _Calls:
     def __init__(self) -> None:
         self.offsets: tuple[int, int] | None = None
         self.is_running = False
+        self.depth = 0
         self.snapshot: Snapshot | None = None
         self.saved_memory: dict[int, bytes] = {}
         self.saved_locking = ""
@@ -46,25 +47,36 @@ class _Calls:
         if not self.is_running:
             self.snapshot = self.snapshot or Snapshot(gdb.selected_thread().ptid[1])
             self.muted = [point for point in gdb.breakpoints() if point.enabled]
-        for point in self.muted:
-            point.enabled = False
-        self.saved_locking = gdb.parameter("scheduler-locking")
-        gdb.execute("set scheduler-locking on")
+            for point in self.muted:
+                point.enabled = False
+            self.saved_locking = gdb.parameter("scheduler-locking")
+            gdb.execute("set scheduler-locking on")
         self.hide_thread()
 
     def after_call(self) -> None:
         if gdb.selected_thread():
             for address, contents in self.saved_memory.items():
                 gdb.selected_inferior().write_memory(address, contents)
-            gdb.execute(f"set scheduler-locking {self.saved_locking}")
+            if self.saved_locking:
+                gdb.execute(f"set scheduler-locking {self.saved_locking}")
         for point in self.muted:
             point.enabled = True
-        self.saved_memory, self.muted = {}, []
+        self.saved_memory, self.muted, self.saved_locking = {}, [], ""
 
     def on_call(self, event: object) -> None:
+        """Calls nest: gdb calls malloc for a string argument. One that fails before it starts is never over."""
         if isinstance(event, gdb.InferiorCallPreEvent):
-            self.before_call()
-        else:
+            self.depth += 1
+            if self.depth == 1:
+                self.before_call()
+        elif self.depth:
+            self.depth -= 1
+            if not self.depth:
+                self.after_call()
+
+    def abandon_calls(self) -> None:
+        if self.depth:
+            self.depth = 0
             self.after_call()
 
     def undo(self) -> None:
@@ -73,18 +85,20 @@ class _Calls:
         self.snapshot = None
 
     def on_continue(self, _event: object) -> None:
-        if not self.saved_memory:
-            self.undo()
-            self.is_running = True
+        if self.depth:
+            return
+        self.undo()
+        self.is_running = True
 
     def on_stop(self, _event: object) -> None:
-        if not self.saved_memory:
+        if not self.depth:
             self.is_running = False
 
     def on_exit(self, _event: object) -> None:
         if self.snapshot:
             self.snapshot.close()
-        self.snapshot, self.is_running = None, False
+        self.snapshot, self.is_running, self.saved_memory = None, False, {}
+        self.abandon_calls()
 
 
 _calls = _Calls()
@@ -93,6 +107,7 @@ undo = _calls.undo
 
 def install() -> None:
     gdb.events.inferior_call.connect(_calls.on_call)
+    gdb.events.before_prompt.connect(_calls.abandon_calls)
     gdb.events.cont.connect(_calls.on_continue)
     gdb.events.stop.connect(_calls.on_stop)
     gdb.events.exited.connect(_calls.on_exit)

@@ -17,7 +17,7 @@ def _selected_tid() -> int:
 
 @contextlib.contextmanager
 def _without_breakpoints() -> Iterator[None]:
-    enabled = [point for point in gdb.breakpoints() if point.enabled]
+    enabled = [point for point in gdb.breakpoints() if point.enabled and point.visible]
     for point in enabled:
         point.enabled = False
     try:

@@ -1,16 +1,21 @@
 """Keeps the runtime's frames out of the user's way: in backtraces, after a stop, and when stepping."""
 
+import contextlib
 import re
 from collections.abc import Iterable, Iterator
 
 import gdb
 from gdb.FrameDecorator import FrameDecorator
 
+from . import server
+
 STOP_FUNCTION = "__partrace_stop"
+_FAULTS = ("SIGSEGV", "SIGBUS", "SIGFPE", "SIGILL", "SIGABRT", "SIGSYS")
 _INTERRUPTIONS = ("SIGSTOP", "SIGINT", "SIGTRAP")
 _STEPPING_COMMANDS = ("step", "next", "finish", "until", "advance")
 
 _runtime_code = range(0)
+_silenced: list[str] = []
 
 
 def _find_runtime_code() -> range:
@@ -91,6 +96,21 @@ def _show_program(event: gdb.StopEvent) -> None:
         gdb.execute("frame")
 
 
+def _stop_once_for_crash(event: gdb.StopEvent) -> None:
+    """The runtime's handler raises a fatal signal again, which would stop gdb at the same place."""
+    if not isinstance(event, gdb.SignalEvent) or event.stop_signal not in _FAULTS:
+        return
+    with contextlib.suppress(gdb.GdbError):
+        if server.ask("crashes", gdb.selected_thread().ptid[1]) == "yes":
+            gdb.execute(f"handle {event.stop_signal} noprint", to_string=True)
+            _silenced.append(event.stop_signal)
+
+
+def _stop_for_crashes_again(_event: object) -> None:
+    while _silenced:
+        gdb.execute(f"handle {_silenced.pop()} stop", to_string=True)
+
+
 def _forget_addresses(_event: object) -> None:
     global _runtime_code
     _runtime_code = range(0)
@@ -99,6 +119,8 @@ def _forget_addresses(_event: object) -> None:
 def install() -> None:
     gdb.frame_filters[_Filter.name] = _Filter()
     gdb.events.stop.connect(_show_program)
+    gdb.events.stop.connect(_stop_once_for_crash)
+    gdb.events.exited.connect(_stop_for_crashes_again)
     gdb.events.new_objfile.connect(_forget_addresses)
     # In a stripped executable the function's own trap stops gdb.
     if STOP_FUNCTION in gdb.execute(f"info functions -q ^{STOP_FUNCTION}$", to_string=True):
