@@ -39,8 +39,15 @@ static _Atomic bool is_described[CALL_COUNT];
 
 void definitions_forget(void) {
   memset((void *)is_described, 0, sizeof is_described);
-  for (struct site_table *table = tables; table != tables + table_count; table++)
-    memset((void *)table->is_defined, 0, table->count);
+  for (struct site_table *table = tables; table != tables + table_count; table++) {
+    for (size_t i = 0; i < table->count; i++) {
+      if (!table->is_defined[i])
+        continue;
+      table->is_defined[i] = false;
+      if (table->first[i].timing)
+        ((struct partrace_timing *)site_reference(&table->first[i].timing))->site_number = 0;
+    }
+  }
 }
 
 void definitions_describe_call(enum call_id call) {

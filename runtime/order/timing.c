@@ -1,70 +1,73 @@
 #include "runtime/order/timing.h"
 
-#include "runtime/log/definitions.h"
 #include "runtime/order/journal.h"
 #include "runtime/order/slow_paths.h"
+#include "runtime/os/clock.h"
+#include "runtime/process/options.h"
 #include "runtime/replay/follow.h"
 
 #include <errno.h>
 
-// A function stops being timed when this many calls come within the window and are short on average.
-enum { WINDOW_CALLS = 1000, WINDOW_TIME = SECOND, SHORT_CALL = 10 * MICROSECOND };
-
-// Threads share the counts without a lock: a lost update only delays the decision.
 static void count_call(const struct partrace_site *function, uint64_t now, uint64_t duration) {
-  volatile struct partrace_timing *timing = (struct partrace_timing *)site_reference(&function->timing);
-  uint32_t calls = timing->window_calls;
-  uint64_t total = timing->window_time;
-  if (calls >= WINDOW_CALLS || now > timing->window_start + WINDOW_TIME) {
-    timing->window_start = now;
-    calls = 0;
-    total = 0;
-  }
-  timing->window_calls = ++calls;
-  timing->window_time = total += duration;
-  if (calls == WINDOW_CALLS && total / calls < SHORT_CALL &&
-      !__atomic_exchange_n(&timing->untimed, true, __ATOMIC_RELAXED))
-    writer_append_process(EVENT_untimed,
-                          &(struct event_untimed){.function = definitions_site_number(function),
-                                                  .calls = calls,
-                                                  .mean_time = total / calls});
+  volatile struct partrace_timing *timing = timing_of(function);
+  if (!timing_count_call(timing, now, duration))
+    return;
+  uint64_t mean_time = timing->window_time / WINDOW_CALLS;
+  if (mean_time < SHORT_CALL && !__atomic_exchange_n(&timing->untimed, true, __ATOMIC_RELAXED))
+    writer_append_process(EVENT_untimed, &(struct event_untimed){.function = timing->site_number,
+                                                                 .calls = WINDOW_CALLS,
+                                                                 .mean_time = mean_time});
 }
 
 void timing_leave_frames(struct thread *self, uint64_t frame) {
-  uint64_t now = os_now();
+  uint64_t now = clock_now();
   journal_open(self);
-  while (self->timed_depth && self->timed_calls[self->timed_depth - 1].frame <= frame) {
-    const struct timed_call *call = &self->timed_calls[--self->timed_depth];
+  for (; self->timed_depth && self->timed_calls[self->timed_depth - 1].frame <= frame; timing_pop(self)) {
+    const struct timed_call *call = &self->timed_calls[self->timed_depth - 1];
     journal_append(self, EVENT_leave, now, &(struct event_leave){0});
     count_call(call->function, now, now - call->start);
   }
   journal_close(self);
-  __partrace_tls.timed_frame =
-      self->timed_depth ? self->timed_calls[self->timed_depth - 1].frame : UINT64_MAX;
+}
+
+// At the first call. Returns whether the `functions` option lets the function be timed.
+static bool introduce(const struct partrace_site *function) {
+  volatile struct partrace_timing *timing = timing_of(function);
+  const char *name = site_reference(&function->function);
+  enum option_choice choice = options_choose(options.functions, name ? name : "");
+  if (choice == OPTION_EXCLUDES) {
+    timing->untimed = true;
+    return false;
+  }
+  timing->is_chosen = choice == OPTION_INCLUDES;
+  timing->site_number = definitions_site_number(function);
+  return true;
+}
+
+static void enter(struct thread *self, const struct partrace_site *function, uint64_t frame) {
+  // Frames that a jump from foreign code abandoned.
+  if (frame >= __partrace_tls.timed_frame)
+    timing_leave_frames(self, frame);
+  journal_open(self);
+  if (timing_of(function)->site_number || introduce(function)) {
+    uint64_t now = clock_now();
+    if (self->timed_depth < TIMED_DEPTH) {
+      journal_append(self, EVENT_enter, now,
+                     &(struct event_enter){.function = timing_of(function)->site_number});
+      timing_push(self, (struct timed_call){frame, now, function});
+    } else {
+      count_call(function, now, 0);
+    }
+  }
+  journal_close(self);
 }
 
 void slow_enter(struct slow_arguments *arguments, const struct partrace_site *site) {
-  struct thread *self = thread_self;
   int saved_errno = errno;
-  if (mode_get() == MODE_REPLAY) {
-    follow_function_entry(self, site, arguments->operand);
-    errno = saved_errno;
-    return;
-  }
-  // Frames that a jump from foreign code abandoned.
-  if (arguments->operand >= __partrace_tls.timed_frame)
-    timing_leave_frames(self, arguments->operand);
-  journal_open(self);
-  if (self->timed_depth < TIMED_DEPTH) {
-    struct event_enter event = {.function = definitions_site_number(site)};
-    uint64_t now = os_now();
-    journal_append(self, EVENT_enter, now, &event);
-    self->timed_calls[self->timed_depth++] = (struct timed_call){arguments->operand, now, site};
-    __partrace_tls.timed_frame = arguments->operand;
-  } else {
-    count_call(site, os_now(), 0);
-  }
-  journal_close(self);
+  if (mode_get() == MODE_REPLAY)
+    follow_function_entry(thread_self, site, arguments->operand);
+  else
+    enter(thread_self, site, arguments->operand);
   errno = saved_errno;
 }
 
