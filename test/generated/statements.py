@@ -307,10 +307,51 @@ def once(place):
     return "run_once(self);"
 
 
+@kind(1, can_wait)
+def static_guard(place):
+    return "initialize_static(self);"
+
+
+@kind(2, can_lock)
+def futex(place):
+    return place.one_of(
+        critical_section(place, "futexes", ["futex_lock(self, {})"], "futex_unlock"),
+        f"see(self, syscall(SYS_futex, {place.aligned(4)}, FUTEX_WAKE_PRIVATE, 1));",
+        f"see(self, syscall(SYS_futex, {place.aligned(4)}, FUTEX_WAIT_BITSET_PRIVATE, pick(self, 2), "
+        "soon(CLOCK_MONOTONIC), NULL, FUTEX_BITSET_MATCH_ANY) ? errno : 0);",
+    )
+
+
+def spawning(place, *endings):
+    return rarely(6, f"spawn(self, {place.one_of(*place.routines)}, {place.leaf()}, {place.one_of(*endings)});")
+
+
 @kind(3, holds_no_lock)
 def thread(place):
-    ending = place.one_of("JOIN", "TRY_JOIN", "TIMED_JOIN", "EXIT_AND_JOIN", "SPIN_AND_JOIN", "POLL_AND_JOIN", "DETACH")
-    return rarely(6, f"spawn(self, {place.one_of(*place.routines)}, {place.leaf()}, {ending});")
+    return spawning(
+        place, "JOIN", "TRY_JOIN", "TIMED_JOIN", "EXIT_AND_JOIN", "SPIN_AND_JOIN", "POLL_AND_JOIN", "DETACH"
+    )
+
+
+@kind(2, holds_no_lock)
+def cancellation(place):
+    return spawning(place, "CANCEL", "CANCEL_AT_ONCE")
+
+
+@kind(1)
+def key(place):
+    return "{ pthread_key_t key; pthread_key_create(&key, NULL); see(self, key); pthread_key_delete(key); }"
+
+
+@kind(1)
+def processor(place):
+    return place.one_of(
+        "see(self, __builtin_readcyclecounter());",
+        '{ u32 low, high; __asm__ volatile("rdtsc" : "=a"(low), "=d"(high)); see(self, low + high); }',
+        f'__asm__ volatile("rdtsc; mov %%eax, %0" : "=r"(*(u32 *){place.aligned(4)}) : : "rax", "rdx");',
+        "see(self, syscall(SYS_gettid));",
+        f"syscall(SYS_getrandom, {place.aligned(8)}, 8, 0);",
+    )
 
 
 def block_size(place):

@@ -2,6 +2,7 @@
 // point, whose call is then logged as abandoned. Replay sends no request; hooks/expect.c ends the thread at
 // that event. Asynchronous cancellation becomes a signal, whose handler is a cancellation point.
 #include "runtime/hooks/hook.h"
+#include "runtime/hooks/threads/life.h"
 #include "runtime/order/lanes.h"
 #include "runtime/signals/actions.h"
 
@@ -86,7 +87,8 @@ WRAPPER int pthread_cancel(pthread_t handle) {
   void *frame = NULL;
   backtrace(&frame, 1);
   hook_begin(&hook, NULL);
-  int result = (int)hook_end(&hook, NULL, hook_replaying() ? 0 : cancel_really(handle, lane));
+  bool is_skipped = hook_replaying() || life_is_over(handle, lane);
+  int result = (int)hook_end(&hook, NULL, is_skipped ? 0 : cancel_really(handle, lane));
   hook_leave(&hook);
   if (handle == pthread_self())
     interrupt(CANCEL_SIGNAL);

@@ -48,7 +48,11 @@ static int join_thread(struct join join) {
   struct thread *lane = name_target(&hook, join.handle);
   if (join.call != CALL_pthread_tryjoin_np)
     hook_begin(&hook, NULL);
-  int result = hook_replaying() ? replay_join(&hook, &join) : real_join(&join);
+  int result = ESRCH;
+  if (hook_replaying())
+    result = replay_join(&hook, &join);
+  else if (!life_is_over(join.handle, lane))
+    result = real_join(&join);
   if (result == 0 && lane && !hook_replaying())
     hook_follow_lane(&hook, lane);
   if (result == EBUSY && !hook.begun)
@@ -86,7 +90,7 @@ WRAPPER int pthread_detach(pthread_t handle) {
   struct thread *lane = name_target(&hook, handle);
   int result = hook_replaying() ? (int)hook_await(&hook) : 0;
   if (result == 0)
-    result = REAL(pthread_detach)(handle);
+    result = life_is_over(handle, lane) ? ESRCH : REAL(pthread_detach)(handle);
   hook_end(&hook, NULL, result);
   if (result == 0 && lane && lane->lane != 0)
     lane->is_detached = true;

@@ -41,6 +41,10 @@ static void unpark(struct thread *self) {
     position_unpark(self);
 }
 
+bool life_is_over(pthread_t handle, const struct thread *lane) {
+  return !lane && handle > OS_STACKS_BASE && handle < OS_RUNTIME_BASE;
+}
+
 void life_note_exit(void) { has_called_exit = true; }
 
 // Runs when the thread's whole stack has been unwound.

@@ -16,4 +16,8 @@ void life_begin_alone(struct thread *self);
 // The calling thread is about to unwind by its own wish.
 void life_note_exit(void);
 
+// Whether a handle without a lane is that of a recorded thread that is gone. Using one is a common mistake,
+// which the C library forgives because it keeps old stacks; ours are unmapped.
+bool life_is_over(pthread_t handle, const struct thread *lane);
+
 #endif

@@ -9,6 +9,7 @@ pthread_rwlock_t rwlocks[LOCKS];
 pthread_spinlock_t spinlocks[LOCKS];
 sem_t semaphores[LOCKS], tokens;
 pthread_cond_t conditions[LOCKS];
+int futexes[LOCKS];
 
 static pthread_barrier_t barrier;
 static sem_t ring[MAX_THREADS];
@@ -86,6 +87,32 @@ static void initialize_once(void) { see(current, shared.arena[192]++); }
 
 void run_once(struct worker *self) { pthread_once(&onces[pick(self, ONCES)], initialize_once); }
 
+// Weak, since a plain build of a C program has none.
+__attribute__((weak)) int __cxa_guard_acquire(u64 *guard);
+__attribute__((weak)) void __cxa_guard_release(u64 *guard);
+__attribute__((weak)) void __cxa_guard_abort(u64 *guard);
+
+void initialize_static(struct worker *self) {
+  static u64 guards[ONCES];
+  u64 *guard = &guards[pick(self, ONCES)];
+  if (!__cxa_guard_acquire || __atomic_load_n((u8 *)guard, __ATOMIC_ACQUIRE) || !__cxa_guard_acquire(guard))
+    return;
+  see(self, shared.arena[192]++);
+  sched_yield();
+  (pick(self, 8) ? __cxa_guard_abort : __cxa_guard_release)(guard);
+}
+
+int futex_lock(struct worker *self, int *word) {
+  while (__atomic_exchange_n(word, 1, __ATOMIC_ACQUIRE))
+    see(self, syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, 1, NULL));
+  return 0;
+}
+
+void futex_unlock(int *word) {
+  __atomic_store_n(word, 0, __ATOMIC_RELEASE);
+  syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, 1);
+}
+
 void trade_block(struct worker *self, size_t size, bool hash_address) {
   size += sizeof size;
   size_t *block = pick(self, 2) ? malloc(size) : calloc(size, 1);
@@ -111,11 +138,34 @@ struct child {
   volatile bool done;
 };
 
+static void clean_up(void *self) { see(self, shared.arena[0]++); }
+
+static void await_cancellation(struct worker *self, bool is_asynchronous) {
+  pthread_cleanup_push(clean_up, self);
+  pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, NULL);
+  if (is_asynchronous)
+    pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, NULL);
+  for (;; see(self, ((volatile u8 *)shared.arena)[64]++)) {
+    if (is_asynchronous)
+      continue;
+    if (pick(self, 2))
+      pthread_testcancel();
+    else if (pick(self, 2))
+      usleep(20);
+    else
+      sem_timedwait(&tokens, soon(CLOCK_REALTIME));
+  }
+  pthread_cleanup_pop(0);
+}
+
 static void *run_child(void *argument) {
   struct child *child = argument;
   current = &child->worker;
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
   child->body(current);
   child->done = true;
+  if (child->ending >= CANCEL)
+    await_cancellation(current, child->ending == CANCEL_AT_ONCE);
   if (child->ending == POLL_AND_JOIN)
     close(child->pipe[1]);
   if (child->ending == EXIT_AND_JOIN)
@@ -149,8 +199,13 @@ static struct worker *join(struct worker *self, pthread_t thread, struct child *
     poll(&(struct pollfd){.fd = child->pipe[0]}, 1, -1);
     close(child->pipe[0]);
   }
+  if (child->ending >= CANCEL) {
+    while (pick(self, 8) && !child->done)
+      usleep(20);
+    pthread_cancel(thread);
+  }
   pthread_join(thread, &result);
-  return result;
+  return result == PTHREAD_CANCELED ? &child->worker : result;
 }
 
 void spawn(struct worker *self, routine *body, routine *meanwhile, enum ending ending) {

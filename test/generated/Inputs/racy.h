@@ -3,6 +3,8 @@
 #ifndef RACY_H
 #define RACY_H
 
+#include <errno.h>
+#include <linux/futex.h>
 #include <poll.h>
 #include <pthread.h>
 #include <sched.h>
@@ -14,6 +16,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <time.h>
 #include <unistd.h>
@@ -75,6 +78,7 @@ extern pthread_rwlock_t rwlocks[LOCKS];
 extern pthread_spinlock_t spinlocks[LOCKS];
 extern sem_t semaphores[LOCKS], tokens;
 extern pthread_cond_t conditions[LOCKS];
+extern int futexes[LOCKS];
 
 static inline void see(struct worker *self, uint64_t value) {
   self->hash = (self->hash ^ value) * 0x9e3779b97f4a7c15U + 1;
@@ -105,11 +109,27 @@ void recurse(struct worker *self, routine *leaf, unsigned depth, bool escape);
 void recurse_and_escape(struct worker *self, routine *leaf, unsigned depth);
 void sort_with_callback(struct worker *self);
 void run_once(struct worker *self);
+// Does what a C++ compiler makes of a function-local static, whose initialiser sometimes fails.
+void initialize_static(struct worker *self);
+
+// Always succeeds.
+int futex_lock(struct worker *self, int *word);
+void futex_unlock(int *word);
 
 // Puts a new heap block in a mailbox, and frees the one that some thread had left there.
 void trade_block(struct worker *self, size_t size, bool hash_address);
 
-enum ending { JOIN, TRY_JOIN, TIMED_JOIN, EXIT_AND_JOIN, SPIN_AND_JOIN, POLL_AND_JOIN, DETACH };
+enum ending {
+  JOIN,
+  TRY_JOIN,
+  TIMED_JOIN,
+  EXIT_AND_JOIN,
+  SPIN_AND_JOIN,
+  POLL_AND_JOIN,
+  DETACH,
+  CANCEL,
+  CANCEL_AT_ONCE
+};
 
 // Runs `child` in a new thread and `meanwhile` in this one. The caller must hold no lock.
 void spawn(struct worker *self, routine *child, routine *meanwhile, enum ending ending);

@@ -7,6 +7,7 @@
 // UNRECORDED: warning: cancellation inside a call that is not recorded
 #include "../Inputs/team.h"
 
+#include <errno.h>
 #include <mqueue.h>
 #include <semaphore.h>
 #include <signal.h>
@@ -149,7 +150,9 @@ int main(int count, char **arguments) {
     for (int kind = 0; kind < KINDS; kind++) {
       void *result = NULL;
       pthread_join(victims[kind], &result);
-      cancelled += result == PTHREAD_CANCELED;
+      // The C library forgives a handle that was joined just now.
+      cancelled += result == PTHREAD_CANCELED && pthread_cancel(victims[kind]) == 0 &&
+                   pthread_join(victims[kind], NULL) == ESRCH;
     }
   }
   printf("\ncancelled %u cleaned %u destroyed %u held %u order %08x\n", cancelled, cleaned, destroyed, held,
