@@ -11,7 +11,7 @@
 enum { MAX_THREADS = 256 };
 
 static int thread_count = 2;
-static long percent = 100;
+static double percent = 100;
 static pthread_barrier_t team_barrier;
 static void (*team_body)(int me);
 
@@ -19,14 +19,14 @@ static inline void read_arguments(int count, char **arguments) {
   if (count > 1)
     thread_count = (int)strtol(arguments[1], NULL, 10);
   if (count > 2)
-    percent = strtol(arguments[2], NULL, 10);
-  if (thread_count < 1 || thread_count > MAX_THREADS || percent < 1) {
+    percent = strtod(arguments[2], NULL);
+  if (thread_count < 1 || thread_count > MAX_THREADS || !(percent > 0)) {
     fprintf(stderr, "usage: %s [THREADS [PERCENT]], with at most %d threads\n", arguments[0], MAX_THREADS);
     exit(2);
   }
 }
 
-static inline long scaled(long rounds) { return (rounds * percent + 99) / 100; }
+static inline long scaled(long rounds) { return (long)((double)rounds * percent / 100 + 0.999); }
 
 static inline void *allocate(size_t count, size_t size) {
   void *memory = calloc(count, size);
