@@ -23,7 +23,21 @@ static void restart_counters(struct team *team, enum call_id call) {
     atomic_store_explicit(&team->cancellation, CANCEL_NOTHING, memory_order_relaxed);
 }
 
-void barrier_wait(enum call_id call) {
+// Ends the step of the last thread to arrive, and enters it again after the work.
+static void work_alone(struct step *step, enum call_id call, void (*work)(void *), void *context) {
+  enum { COMBINES_REDUCTION = -1 };
+  struct team *team = openmp_self->member->team;
+  const struct partrace_site *site = __partrace_tls.call_site;
+  turnstile_pass(step, &team->turnstile);
+  turnstile_unlock(&team->turnstile);
+  step_finish(step, COMBINES_REDUCTION);
+  work(context);
+  __partrace_tls.call_site = site;
+  step_enter(step, call, team, 0);
+  turnstile_enter_at_begin(step, &team->turnstile);
+}
+
+void barrier_wait_with_work(enum call_id call, void (*work)(void *), void *context) {
   struct member *member = openmp_self->member;
   struct team *team = member->team;
   if (member->implicit_task.may_have_descendants)
@@ -35,6 +49,8 @@ void barrier_wait(enum call_id call) {
   turnstile_enter_at_begin(&step, &team->turnstile);
   struct arrival arrival = {team, team->barriers};
   bool is_last = ++team->arrivals == member->team_size;
+  if (is_last && work)
+    work_alone(&step, call, work, context);
   if (is_last)
     restart_counters(team, call);
   turnstile_pass(&step, &team->turnstile);
@@ -49,6 +65,7 @@ void barrier_wait(enum call_id call) {
   step_finish_after(&step, team->last_arrival);
 }
 
+void barrier_wait(enum call_id call) { barrier_wait_with_work(call, NULL, NULL); }
 void openmp_barrier(void) { barrier_wait(CALL_omp_barrier); }
 
 int openmp_cancel_barrier(void) {

@@ -30,15 +30,28 @@ static RUNTIME_TLS bool is_inside_library;
 static RUNTIME_TLS bool has_asked;
 static RUNTIME_TLS struct entry *current_entry;
 
-// A library that came with a plugin is not in the global scope, and --as-needed drops libomp altogether.
-void *libomp_find(const char *name) {
-  bool is_gnu = !strncmp(name, "GOMP_", 5);
-  void *address = dlsym(RTLD_NEXT, name);
-  void *library = address ? NULL : dlopen(is_gnu ? LIBGOMP : LIBOMP, RTLD_LAZY | (is_gnu ? RTLD_NOLOAD : 0));
-  if (library)
-    address = dlsym(library, name);
-  has_asked = true;
+// Also finds a library that came with a plugin, and so is not in the global scope, or that --as-needed
+// dropped.
+static void *find_in(const char *library, const char *name) {
+  void *handle = dlopen(library, RTLD_LAZY);
+  void *address = handle ? dlsym(handle, name) : NULL;
   return address ? address : real_lookup(name);
+}
+
+void *libomp_find(const char *name) {
+  has_asked = true;
+  return find_in(LIBOMP, name);
+}
+
+static bool is_loaded(const char *library) { return dlopen(library, RTLD_LAZY | RTLD_NOLOAD); }
+
+// True if only code from GCC uses OpenMP, so that libomp need not even be installed.
+static bool has_only_libgomp(void) { return !is_loaded(LIBOMP) && is_loaded(LIBGOMP); }
+
+// What the call would have reached without the recorder.
+static void *next_definition(const char *name) {
+  void *address = dlsym(RTLD_NEXT, name);
+  return address ? address : find_in(name[0] != '_' && has_only_libgomp() ? LIBGOMP : LIBOMP, name);
 }
 
 static struct libomp_visit go_inside(void) {
@@ -73,14 +86,9 @@ WRAPPER int __register_atfork(void (*prepare)(void), void (*parent)(void), void 
                                                  : REAL(__register_atfork)(prepare, parent, child, module);
 }
 
-// Looking up is shielded, since only the first thread to get here does it.
 static void *real_function(struct entry *entry) {
-  if (!entry->real) {
-    struct step step;
-    step_enter(&step, CALL_omp_bookkeeping, NULL, 0);
-    entry->real = libomp_find(entry->name);
-    step_leave(&step);
-  }
+  if (!entry->real)
+    entry->real = next_definition(entry->name);
   return entry->real;
 }
 
@@ -111,7 +119,8 @@ long openmp_unsupported(ANY_PARAMETERS) {
   struct libomp_visit visit = go_inside();
   if (visit.self) {
     bool is_nested = visit.self->member->team->active_level >= visit.self->task->controls.max_active_levels;
-    ((void (*)(int))libomp_find("omp_set_num_threads"))(is_nested ? 1 : visit.self->task->controls.threads);
+    ((void (*)(int))next_definition("omp_set_num_threads"))(is_nested ? 1
+                                                                      : visit.self->task->controls.threads);
   }
   long result = ((any_function *)real_function(entry))(ANY_ARGUMENTS);
   come_back(visit);
@@ -119,13 +128,13 @@ long openmp_unsupported(ANY_PARAMETERS) {
   return result;
 }
 
-// True if only code from GCC uses OpenMP, so that libomp need not even be installed.
-static bool has_only_libgomp(void) {
+// Null unless the call is libgomp's.
+static void *find_in_libgomp(struct entry *entry) {
   struct step step;
   step_enter(&step, CALL_omp_bookkeeping, NULL, 0);
-  bool answer = !dlopen(LIBOMP, RTLD_LAZY | RTLD_NOLOAD) && dlopen(LIBGOMP, RTLD_LAZY | RTLD_NOLOAD);
+  void *function = !strncmp(entry->name, "omp_", 4) && has_only_libgomp() ? real_function(entry) : NULL;
   step_leave(&step);
-  return answer;
+  return function;
 }
 
 static void *choose(struct entry *entry) {
@@ -140,8 +149,9 @@ static void *choose(struct entry *entry) {
   current_entry = entry;
   if (openmp_self || entry->handler == (void *)openmp_unsupported)
     return entry->handler;
-  if (!strncmp(entry->name, "omp_", 4) && has_only_libgomp())
-    return libomp_find(entry->name);
+  void *function = find_in_libgomp(entry);
+  if (function)
+    return function;
   workers_adopt_thread();
   current_entry = entry;
   return entry->handler;

@@ -105,12 +105,37 @@ void openmp_unset_nest_lock(struct nest_lock **handle) {
   release(CALL_omp_unset_nest_lock, &nest->lock);
 }
 
-// Each thread adds its part by itself, under a lock. Clang follows this with a barrier where one is due.
-int openmp_reduce(void) {
-  enum { COMBINE_WITHOUT_ATOMICS = 1 };
-  acquire(CALL_omp_reduction, openmp_self->member->team->reduction_lock);
-  openmp_self->member->is_combining = true;
-  return COMBINE_WITHOUT_ATOMICS;
+typedef void combiner(void *into, void *part);
+
+// Gathers into the leader's part, in the order of libomp's binary tree.
+static void combine_parts(void *combine) {
+  struct member *self = openmp_self->member;
+  void *parts[self->team_size];
+  const struct member *member = &self->team->leader;
+  for (int number = 0; number < self->team_size; number++, member = member->next)
+    parts[number] = member->reduction_part;
+  self->is_combining = true;
+  for (int distance = 1; distance < self->team_size; distance *= 2)
+    for (int number = 0; number + distance < self->team_size; number += 2 * distance)
+      ((combiner *)combine)(parts[number], parts[number + distance]);
+  self->is_combining = false;
+}
+
+// Returns 1 if the caller is to add its part to the variable. As in libomp, the threads of a small team all
+// do, in order of arrival. Clang follows this with a barrier where one is due.
+int openmp_reduce(CONSTRUCT, UNUSED int count, UNUSED size_t size, void *part, combiner *combine) {
+  enum { LARGEST_TEAM_WITHOUT_TREE = 4 };
+  struct member *member = openmp_self->member;
+  // The threads that leave a cancelled region never come to the barrier.
+  if (member->team_size > LARGEST_TEAM_WITHOUT_TREE && combine && !openmp_self->settings->may_cancel) {
+    member->reduction_part = part;
+    barrier_wait_with_work(CALL_omp_reduction_barrier, combine_parts, (void *)combine);
+    if (member->number)
+      return false;
+  }
+  acquire(CALL_omp_reduction, member->team->reduction_lock);
+  member->is_combining = true;
+  return true;
 }
 
 void openmp_end_reduce(void) {

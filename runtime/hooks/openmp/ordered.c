@@ -82,12 +82,12 @@ void openmp_doacross_init(CONSTRUCT, int depth, const struct dimension *dimensio
   step_enter(&step, CALL_omp_bookkeeping, NULL, 0);
   turnstile_enter(&step, &team->turnstile);
   struct doacross **link = &team->doacrosses;
-  while (*link && (*link)->sequence != member->progress.doacrosses)
+  while (*link && (*link)->sequence != member->doacross_count)
     link = &(*link)->next;
   if (!*link)
     *link = make_doacross(depth, dimensions);
   member->doacross = *link;
-  member->doacross->sequence = member->progress.doacrosses++;
+  member->doacross->sequence = member->doacross_count++;
   turnstile_leave(&step, &team->turnstile, 0);
 }
 

@@ -22,6 +22,7 @@ void region_enter(struct member *member) {
   self->task->controls = team->controls;
   self->task->team = team;
   member->team_size = team->size;
+  member->doacross_count = 0;
   affinity_place(member);
 }
 

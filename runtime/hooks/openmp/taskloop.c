@@ -23,8 +23,8 @@ void openmp_taskloop(CONSTRUCT, struct task_body *pattern, int may_defer, const 
   const struct partrace_site *site = __partrace_tls.call_site;
   if (!has_no_group)
     openmp_taskgroup();
-  uint64_t iterations =
-      (stride > 0 ? (*upper - *lower) / (uint64_t)stride : (*lower - *upper) / -(uint64_t)stride) + 1;
+  int64_t last = (int64_t)(*upper - *lower) / stride;
+  uint64_t iterations = last < 0 ? 0 : (uint64_t)last + 1;
   uint64_t tasks = count_tasks(iterations, split, amount);
   uint64_t next = *lower;
   for (uint64_t index = 0; index < tasks; index++) {

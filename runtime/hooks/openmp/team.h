@@ -79,7 +79,6 @@ struct progress {
   uint64_t claimed;
   uint64_t ordered;
   uint64_t singles;
-  uint64_t doacrosses;
 };
 
 struct placement {
@@ -106,6 +105,8 @@ struct member {
   struct progress progress;
   struct loop loop;
   struct doacross *doacross;
+  uint64_t doacross_count; // in this region
+  void *reduction_part;
   bool is_combining;
 };
 
@@ -205,6 +206,8 @@ void workers_dismiss(void);
 
 // barrier.c. Waits for the team and all its tasks.
 void barrier_wait(enum call_id call);
+// The same, and the last thread to arrive does some work before the others go on.
+void barrier_wait_with_work(enum call_id call, void (*work)(void *context), void *context);
 
 // affinity.c. Binds the calling thread as its place in the team demands.
 void affinity_place(struct member *member);

@@ -1,0 +1,31 @@
+// A hash of who did what in which order, and checks that hold in every schedule.
+#ifndef OPENMP_TEST_H
+#define OPENMP_TEST_H
+
+#include <omp.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define PRAGMA(...) _Pragma(#__VA_ARGS__)
+
+#define REQUIRE(condition)                                                                                   \
+  do {                                                                                                       \
+    if (!(condition)) {                                                                                      \
+      fprintf(stderr, "%s:%d: %s is false\n", __FILE__, __LINE__, #condition);                               \
+      abort();                                                                                               \
+    }                                                                                                        \
+  } while (0)
+
+static volatile unsigned trail;
+
+// Races on purpose. Now and then it lets another thread have the core.
+static inline void mark(long what) {
+  trail = trail * 31 + (unsigned)(what * 8 + omp_get_thread_num());
+  if (what % 16 == 3)
+    sched_yield();
+}
+
+static inline void report(const char *name) { printf("%s %08x\n", name, trail); }
+
+#endif
