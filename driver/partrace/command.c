@@ -2,6 +2,7 @@
 
 #include "driver/partrace/scratch.h"
 #include "driver/partrace/text.h"
+#include "viewer-export/trace/folder.h"
 #include "viewer-export/trace/outcome.h"
 #include "viewer-export/trace/pack.h"
 
@@ -78,7 +79,7 @@ struct trace *command_open_trace(const char *path) {
 }
 
 void command_require_ended(const struct trace *trace) {
-  if (outcome_is_running(trace))
+  if (folder_is_running(trace->folder))
     command_fail(STATUS_USAGE, "%s belongs to a job that is still running", trace->path);
 }
 

@@ -2,6 +2,7 @@
 #include "driver/partrace/frame_output.h"
 #include "driver/partrace/info.h"
 #include "driver/partrace/json.h"
+#include "viewer-export/trace/folder.h"
 #include "viewer-export/trace/outcome.h"
 #include "viewer-export/trace/symbols.h"
 
@@ -121,6 +122,9 @@ void info_print_json(const struct info *info) {
   for (char **sentence = sentences; *sentence; sentence++)
     json_object_array_add(warnings, json_text(*sentence));
   json_set(job, "warnings", warnings);
+
+  g_autoptr(GPtrArray) nested = folder_list_nested(trace->folder);
+  json_set(job, "nested_traces", json_texts(nested));
 
   json_object *counts = json_object_new_object();
   for (guint i = 0; i < info->counts->len; i++) {

@@ -1,5 +1,6 @@
 // `partrace info` for people. What several ranks have in common is said once.
 #include "driver/partrace/frame_output.h"
+#include "driver/partrace/grouping.h"
 #include "driver/partrace/info.h"
 #include "driver/partrace/text.h"
 #include "viewer-export/trace/folder.h"
@@ -9,60 +10,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { MAX_UNGROUPED_RANKS = 8, MAX_LISTED_THREADS = 16 };
-
-// The processes that share a text.
-struct group {
-  char *text;
-  struct selection *ranks;
-  const struct trace_process *first;
-  const struct trace_process *last;
-  uint32_t process_count;
-  uint64_t thread_count;
-  uint64_t event_count;
-};
-
-struct grouping {
-  GPtrArray *groups; // in order of appearance
-  GHashTable *by_text;
-};
-
-// Calls add_to_group for each of the process's texts.
-typedef void group_process(struct grouping *grouping, const struct trace_process *process);
-
-static void free_group(void *untyped) {
-  struct group *group = untyped;
-  g_free(group->text);
-  selection_free(group->ranks);
-  g_free(group);
-}
-
-// Takes the text over.
-static void add_to_group(struct grouping *grouping, const struct trace_process *process, GString *text) {
-  struct group *group = g_hash_table_lookup(grouping->by_text, text->str);
-  if (!group) {
-    group = g_new(struct group, 1);
-    *group = (struct group){.text = g_strdup(text->str), .ranks = selection_new(), .first = process};
-    g_hash_table_insert(grouping->by_text, group->text, group);
-    g_ptr_array_add(grouping->groups, group);
-  }
-  g_string_free(text, true);
-  if (group->last == process)
-    return;
-  group->last = process;
-  selection_add(group->ranks, process->rank, process->rank);
-  group->process_count++;
-  group->thread_count += process->threads->len;
-  group->event_count += process->event_count;
-}
-
-static GPtrArray *make_groups(const struct trace *trace, group_process *add) {
-  g_autoptr(GHashTable) by_text = g_hash_table_new(g_str_hash, g_str_equal);
-  struct grouping grouping = {g_ptr_array_new_with_free_func(free_group), by_text};
-  for (guint i = 0; i < trace->processes->len; i++)
-    add(&grouping, g_ptr_array_index(trace->processes, i));
-  return grouping.groups;
-}
+enum { MAX_UNGROUPED_RANKS = 8, MAX_LISTED_THREADS = 16, MAX_LISTED_TRACES = 16 };
 
 static const char *plural(uint64_t count) { return count == 1 ? "" : "s"; }
 
@@ -128,7 +76,7 @@ static void print_threads(const struct trace_process *process, bool lists_everyt
 static void group_by_rank(struct grouping *grouping, const struct trace_process *process) {
   GString *key = g_string_new(NULL);
   g_string_printf(key, "%u", process->rank);
-  add_to_group(grouping, process, key);
+  grouping_add(grouping, process, key);
 }
 
 static void group_by_ending(struct grouping *grouping, const struct trace_process *process) {
@@ -138,12 +86,12 @@ static void group_by_ending(struct grouping *grouping, const struct trace_proces
     uint64_t address = g_array_index(process->ending->backtrace, uint64_t, i);
     frame_output_address(g_string_append_c(key, ' '), symbols_find_module(process, address), address);
   }
-  add_to_group(grouping, process, key);
+  grouping_add(grouping, process, key);
 }
 
 static void print_processes(const struct info *info) {
   bool separately = info->lists_everything || info->trace->processes->len <= MAX_UNGROUPED_RANKS;
-  g_autoptr(GPtrArray) groups = make_groups(info->trace, separately ? group_by_rank : group_by_ending);
+  g_autoptr(GPtrArray) groups = grouping_make(info->trace, separately ? group_by_rank : group_by_ending);
   for (guint i = 0; i < groups->len; i++) {
     const struct group *group = g_ptr_array_index(groups, i);
     const struct trace_process *process = group->first;
@@ -171,7 +119,7 @@ static void group_unsupported(struct grouping *grouping, const struct trace_proc
     text_append(line, unsupported->name, -1);
     if (unsupported->site->id)
       text_append_site(g_string_append(line, " in "), unsupported->site);
-    add_to_group(grouping, process, line);
+    grouping_add(grouping, process, line);
   }
 }
 
@@ -179,7 +127,7 @@ static void group_untimed(struct grouping *grouping, const struct trace_process 
   for (guint i = 0; i < process->untimed->len; i++) {
     GString *line = g_string_new(NULL);
     text_append_site(line, g_array_index(process->untimed, struct trace_untimed, i).function);
-    add_to_group(grouping, process, line);
+    grouping_add(grouping, process, line);
   }
 }
 
@@ -187,7 +135,7 @@ static void add_recorded_text(struct grouping *grouping, const struct trace_proc
                               const char *text) {
   GString *line = g_string_new(NULL);
   text_append(line, text, -1);
-  add_to_group(grouping, process, line);
+  grouping_add(grouping, process, line);
 }
 
 static void group_uninstrumented(struct grouping *grouping, const struct trace_process *process) {
@@ -215,11 +163,11 @@ static void group_environment(struct grouping *grouping, const struct trace_proc
 static void group_by_command(struct grouping *grouping, const struct trace_process *process) {
   g_autofree char *command = text_command_line(process);
   if (process->arguments->len)
-    add_to_group(grouping, process, g_string_new(command));
+    grouping_add(grouping, process, g_string_new(command));
 }
 
 static void print_section(const struct trace *trace, const char *title, group_process *add) {
-  g_autoptr(GPtrArray) groups = make_groups(trace, add);
+  g_autoptr(GPtrArray) groups = grouping_make(trace, add);
   if (groups->len)
     printf("\n%s:\n", title);
   for (guint i = 0; i < groups->len; i++) {
@@ -242,12 +190,26 @@ static void print_counts(const GPtrArray *counts) {
   }
 }
 
+static void print_nested(const struct info *info) {
+  g_autoptr(GPtrArray) nested = folder_list_nested(info->trace->folder);
+  guint count = info->lists_everything ? nested->len : MIN(nested->len, MAX_LISTED_TRACES);
+  if (count)
+    puts("\nTraces inside this one, of the programs that it started:");
+  for (guint i = 0; i < count; i++) {
+    g_autofree char *name = text_printable(nested->pdata[i]);
+    printf("  %s\n", name);
+  }
+  if (count < nested->len)
+    printf("  and %u more, which --all lists\n", nested->len - count);
+}
+
 void info_print_text(const struct info *info) {
   print_job(info->trace);
-  g_autoptr(GPtrArray) commands = make_groups(info->trace, group_by_command);
+  g_autoptr(GPtrArray) commands = grouping_make(info->trace, group_by_command);
   if (commands->len > 1)
     print_section(info->trace, "Commands", group_by_command);
   print_processes(info);
+  print_nested(info);
   print_counts(info->counts);
   print_section(info->trace, "Unsupported, so a replay may differ", group_unsupported);
   print_section(info->trace, "Short, frequent functions that stopped being timed", group_untimed);

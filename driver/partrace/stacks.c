@@ -3,6 +3,7 @@
 
 #include "driver/partrace/command.h"
 #include "driver/partrace/frame_output.h"
+#include "viewer-export/trace/folder.h"
 #include "viewer-export/trace/outcome.h"
 
 static struct {
@@ -119,6 +120,9 @@ static int run(char **operands) {
   g_auto(GStrv) gaps = outcome_gaps(trace);
   for (char **gap = gaps; *gap; gap++)
     command_warn("%s", *gap);
+  g_autofree char *successor = g_build_filename(trace->folder, TRACE_EXEC_FOLDER, NULL);
+  if (folder_check(successor, NULL))
+    command_warn("the job went on as another program, whose trace is %s", successor);
   selection_free(ranks);
   trace_close(trace);
   return 0;

@@ -100,7 +100,29 @@ bool folder_rank_is_running(const char *folder, uint32_t rank) {
   return is_held;
 }
 
-bool folder_is_running(const char *folder) {
+static int compare_entries(const FTSENT **left, const FTSENT **right) {
+  return strverscmp((*left)->fts_name, (*right)->fts_name);
+}
+
+static FTS *open_walk(const char *folder) {
+  return fts_open((char *[]){(char *)folder, NULL}, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR,
+                  compare_entries);
+}
+
+GPtrArray *folder_list_nested(const char *folder) {
+  GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+  FTS *walk = open_walk(folder);
+  for (const FTSENT *entry; walk && (entry = fts_read(walk));)
+    if (entry->fts_info == FTS_D && entry->fts_level > 0 && folder_check(entry->fts_path, NULL)) {
+      const char *name = entry->fts_path + strlen(folder);
+      g_ptr_array_add(names, g_strdup(name + (*name == '/')));
+    }
+  if (walk)
+    fts_close(walk);
+  return names;
+}
+
+static bool has_running_rank(const char *folder) {
   g_autoptr(GArray) ranks = folder_list_ranks(folder);
   for (guint i = 0; i < ranks->len; i++)
     if (folder_rank_is_running(folder, g_array_index(ranks, uint32_t, i)))
@@ -108,9 +130,18 @@ bool folder_is_running(const char *folder) {
   return false;
 }
 
+bool folder_is_running(const char *folder) {
+  bool is_running = has_running_rank(folder);
+  g_autoptr(GPtrArray) nested = folder_list_nested(folder);
+  for (guint i = 0; i < nested->len && !is_running; i++) {
+    g_autofree char *path = g_build_filename(folder, nested->pdata[i], NULL);
+    is_running = has_running_rank(path);
+  }
+  return is_running;
+}
+
 uint64_t folder_size(const char *folder) {
-  char *roots[] = {(char *)folder, NULL};
-  FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
+  FTS *walk = open_walk(folder);
   if (!walk)
     return 0;
   uint64_t size = 0;

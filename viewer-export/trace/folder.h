@@ -14,7 +14,11 @@ GArray *folder_list_ranks(const char *folder);
 
 // Whether a process holds its live file.
 bool folder_rank_is_running(const char *folder, uint32_t rank);
+// Whether any does, also in a nested trace.
 bool folder_is_running(const char *folder);
+// The traces of child processes and of an exec, at any depth, relative to the folder. The caller frees the
+// array.
+GPtrArray *folder_list_nested(const char *folder);
 // Bytes of all files, not counting holes.
 uint64_t folder_size(const char *folder);
 
