@@ -2,13 +2,12 @@
 //
 // Small messages go through a private buffer, which is copied as compiled code would copy it. So a race
 // between the call and another thread of the program replays.
+#include "runtime/hooks/mpi/alone/capture.h"
 #include "runtime/hooks/mpi/matching.h"
 #include "runtime/order/access.h"
 
 #include <stdalign.h>
 #include <stdlib.h>
-
-enum { STAGE_SIZE = 256 };
 
 // One direction of a call.
 struct side {
@@ -107,7 +106,7 @@ static int transfer(struct hook *hook, struct operation *send, struct operation 
 }
 
 static bool fits_stage(const struct payload *payload) {
-  return payload->is_dense && payload->bytes > 0 && payload->bytes <= STAGE_SIZE;
+  return payload->is_dense && payload->bytes > 0 && payload->bytes <= LIBRARY_STAGE_SIZE;
 }
 
 static struct payload payload_of_side(const struct side *side) {
@@ -117,14 +116,15 @@ static struct payload payload_of_side(const struct side *side) {
 }
 
 static int exchange(struct exchange call) {
-  alignas(max_align_t) char stage_out[STAGE_SIZE];
-  alignas(max_align_t) char stage_in[STAGE_SIZE];
+  alignas(max_align_t) char stage_out[LIBRARY_STAGE_SIZE];
+  alignas(max_align_t) char stage_in[LIBRARY_STAGE_SIZE];
   struct payload out = payload_of_side(call.out);
   struct payload in = payload_of_side(call.in);
   void *destination = in.buffer;
   // With MPI_PROC_NULL, the buffer may lie outside any array.
   if (call.out && fits_stage(&out) && call.out->address.peer >= 0) {
     access_copy_in(stage_out, out.buffer, out.bytes);
+    capture_staged_read(out.buffer, out.bytes);
     out.buffer = stage_out;
   }
   if (fits_stage(&in))
@@ -146,7 +146,11 @@ static int exchange(struct exchange call) {
 
   uint64_t staged = 0;
   if (call.in && receive.number && (result == MPI_SUCCESS || result == MPI_ERR_TRUNCATE)) {
-    staged = in.buffer == destination ? 0 : status_bytes(status);
+    uint64_t bytes = status_bytes(status) < in.bytes ? status_bytes(status) : in.bytes;
+    staged = in.buffer == destination ? 0 : bytes;
+    capture_received(bytes);
+    if (staged)
+      capture_staged_write(destination, in.buffer, staged);
     operation_complete(&hook, &receive, status);
   }
   if (call.out)
@@ -155,12 +159,12 @@ static int exchange(struct exchange call) {
     operation_dispose(&receive);
   library_end(&hook, result);
   if (staged)
-    access_copy_out(destination, in.buffer, staged < in.bytes ? staged : in.bytes);
+    access_copy_out(destination, in.buffer, staged);
   return result;
 }
 
 #define SEND(name, post)                                                                                     \
-  WRAPPER int name(const void *buffer, int count, MPI_Datatype type, int peer, int tag, MPI_Comm comm) {     \
+  int body_##name(const void *buffer, int count, MPI_Datatype type, int peer, int tag, MPI_Comm comm) {      \
     struct side out = {buffer, count, type, {peer, tag, comm}};                                              \
     return exchange((struct exchange){.call = CALL_##name, .out = &out, .post_send = post});                 \
   }
@@ -170,22 +174,22 @@ SEND(MPI_Bsend, PMPI_Ibsend)
 SEND(MPI_Rsend, PMPI_Irsend)
 SEND(MPI_Ssend, PMPI_Issend)
 
-WRAPPER int MPI_Recv(void *buffer, int count, MPI_Datatype type, int peer, int tag, MPI_Comm comm,
-                     MPI_Status *status) {
+int body_MPI_Recv(void *buffer, int count, MPI_Datatype type, int peer, int tag, MPI_Comm comm,
+                  MPI_Status *status) {
   struct side in = {buffer, count, type, {peer, tag, comm}};
   return exchange((struct exchange){.call = CALL_MPI_Recv, .in = &in, .status = status});
 }
 
-WRAPPER int MPI_Sendrecv(const void *out_buffer, int out_count, MPI_Datatype out_type, int destination,
-                         int out_tag, void *in_buffer, int in_count, MPI_Datatype in_type, int source,
-                         int in_tag, MPI_Comm comm, MPI_Status *status) {
+int body_MPI_Sendrecv(const void *out_buffer, int out_count, MPI_Datatype out_type, int destination,
+                      int out_tag, void *in_buffer, int in_count, MPI_Datatype in_type, int source,
+                      int in_tag, MPI_Comm comm, MPI_Status *status) {
   struct side out = {out_buffer, out_count, out_type, {destination, out_tag, comm}};
   struct side in = {in_buffer, in_count, in_type, {source, in_tag, comm}};
   return exchange((struct exchange){CALL_MPI_Sendrecv, &out, &in, PMPI_Isend, status});
 }
 
-WRAPPER int MPI_Sendrecv_replace(void *buffer, int count, MPI_Datatype type, int destination, int out_tag,
-                                 int source, int in_tag, MPI_Comm comm, MPI_Status *status) {
+int body_MPI_Sendrecv_replace(void *buffer, int count, MPI_Datatype type, int destination, int out_tag,
+                              int source, int in_tag, MPI_Comm comm, MPI_Status *status) {
   struct side out = {buffer, count, type, {destination, out_tag, comm}};
   struct side in = {buffer, count, type, {source, in_tag, comm}};
   return exchange((struct exchange){CALL_MPI_Sendrecv_replace, &out, &in, PMPI_Isend, status});

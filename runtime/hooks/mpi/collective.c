@@ -1,15 +1,32 @@
 // Collective operations. They repeat by themselves, so they are only logged, and their data compared.
 // An argument that MPI ignores on a rank may be garbage there, so it is not looked at.
+#include "runtime/hooks/mpi/alone/capture.h"
+#include "runtime/hooks/mpi/alone/delivery.h"
 #include "runtime/hooks/mpi/matching.h"
+
+// One block for each peer, of `count` elements unless there are `counts`.
+struct blocks {
+  const void *buffer;
+  MPI_Datatype type;
+  int count;
+  const int *counts;
+  const int *offsets;
+  const MPI_Datatype *types; // then the offsets are in bytes, and these:
+  const void *byte_offsets;
+  bool has_long_offsets;
+};
 
 // What a rank sends or receives.
 struct share {
   uint64_t bytes;
   struct payload sample; // all of it, or its first block
+  struct blocks blocks;  // if they differ in size
+  int block_count;
 };
 
 struct collective {
   struct hook hook;
+  bool is_hooked;
   MPI_Comm comm;
   struct communicator *communicator;
   int peers;
@@ -20,23 +37,18 @@ struct collective {
   struct share sent;
   struct share received;
   bool reduces;
-};
-
-// One block for each peer, of `count` elements unless there are `counts`.
-struct blocks {
-  const void *buffer;
-  MPI_Datatype type;
-  int count;
-  const int *counts;
-  const int *offsets;
-  const MPI_Datatype *types; // then only the sizes are known
+  bool keeps_own_share; // it receives nothing but that
 };
 
 #define EVEN(side) ((struct blocks){side, side##_type, .count = side##_count})
 #define VARIED(side) ((struct blocks){side, side##_type, .counts = side##_counts, .offsets = side##_offsets})
-#define TYPED(side) ((struct blocks){side, .counts = side##_counts, .types = side##_types})
+#define TYPED(side)                                                                                          \
+  ((struct blocks){side, .counts = side##_counts, .types = side##_types, .byte_offsets = side##_offsets,     \
+                   .has_long_offsets = sizeof *side##_offsets == sizeof(MPI_Aint)})
 
-static struct share share_of(struct payload payload) { return (struct share){payload.bytes, payload}; }
+static struct share share_of(struct payload payload) {
+  return (struct share){.bytes = payload.bytes, .sample = payload};
+}
 
 static struct share block(struct blocks blocks, int index) {
   if (blocks.counts)
@@ -49,7 +61,7 @@ static struct share block(struct blocks blocks, int index) {
 static struct share first_blocks(struct blocks blocks, int count) {
   if (!blocks.counts)
     return share_of(payload_of(blocks.buffer, (int64_t)count * blocks.count, blocks.type));
-  struct share share = {0};
+  struct share share = {.blocks = blocks, .block_count = count};
   uint64_t size = payload_type_size(blocks.type);
   for (int i = 0; i < count; i++) {
     if (blocks.counts[i] <= 0)
@@ -97,6 +109,7 @@ static void scatter(struct collective *c, struct blocks out, struct blocks in, i
   struct share sent = c->received;
   c->received = c->sent;
   c->sent = sent;
+  c->keeps_own_share = in.buffer == MPI_IN_PLACE;
 }
 
 static void all_to_all(struct collective *c, struct blocks out, struct blocks in) {
@@ -149,7 +162,9 @@ static void neighbours(struct collective *c, struct blocks out, struct blocks in
 
 static bool enter(struct collective *c, enum call_id call, MPI_Comm comm) {
   *c = (struct collective){.comm = comm, .root = PEER_NONE};
-  if (!library_begin(&c->hook, call, 0))
+  c->is_hooked = library_begin(&c->hook, call, 0);
+  // What a callback receives must be stored too.
+  if (!c->is_hooked && !capture_current)
     return false;
   c->communicator = communicator_acquire(comm);
   c->peers = c->communicator->peer_count;
@@ -168,11 +183,32 @@ static void announce(struct collective *c) {
       event.sent_bytes != c->sent.bytes || event.received_bytes != c->received.bytes)
     hook_diverge(&c->hook, "the recorded communicator, root and sizes", "others", UNRECORDED_ARGUMENTS);
   payload_compare(&c->hook, &c->sent.sample, digest, event.digest);
-  communicator_release(c->communicator);
+}
+
+static void capture_share(const struct share *share) {
+  const struct blocks *blocks = &share->blocks;
+  struct layout *layout =
+      &capture_delivery(share->block_count ? blocks->buffer : share->sample.buffer)->layout;
+  if (!share->block_count)
+    layout_add(layout, 0, share->sample.count, share->sample.type);
+  for (int i = 0; i < share->block_count; i++) {
+    if (blocks->types)
+      layout_add(layout,
+                 blocks->has_long_offsets ? ((const MPI_Aint *)blocks->byte_offsets)[i]
+                                          : ((const int *)blocks->byte_offsets)[i],
+                 blocks->counts[i], blocks->types[i]);
+    else
+      layout_add(layout, blocks->offsets[i] * layout_extent(blocks->type), blocks->counts[i], blocks->type);
+  }
 }
 
 // `request` is null for a blocking call.
 static int finish(struct collective *c, int result, MPI_Request *request) {
+  communicator_release(c->communicator);
+  if (capture_current && result == MPI_SUCCESS && !c->keeps_own_share)
+    capture_share(&c->received);
+  if (!c->is_hooked)
+    return result;
   if (result == MPI_SUCCESS && c->reduces && c->received.bytes) {
     if (request)
       operation_track_result(&c->received.sample, request);
@@ -184,14 +220,15 @@ static int finish(struct collective *c, int result, MPI_Request *request) {
 }
 
 #define WRAP(name, parameters, arguments, description, request)                                              \
-  WRAPPER int name parameters {                                                                              \
+  int body_##name parameters {                                                                               \
     struct collective collective;                                                                            \
     struct collective *c = &collective;                                                                      \
     if (!enter(c, CALL_##name, comm))                                                                        \
       return P##name arguments;                                                                              \
     if (c->communicator->id)                                                                                 \
       description;                                                                                           \
-    announce(c);                                                                                             \
+    if (c->is_hooked)                                                                                        \
+      announce(c);                                                                                           \
     return finish(c, P##name arguments, request);                                                            \
   }
 

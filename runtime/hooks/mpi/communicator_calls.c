@@ -2,7 +2,7 @@
 #include "runtime/hooks/mpi/communicator.h"
 
 #define CONSTRUCTOR(name, parameters, arguments, add)                                                        \
-  WRAPPER int name(UNWRAP parameters, MPI_Comm *child) {                                                     \
+  int body_##name(UNWRAP parameters, MPI_Comm *child) {                                                      \
     struct hook hook;                                                                                        \
     if (!library_begin(&hook, CALL_##name, 0))                                                               \
       return P##name(UNWRAP arguments, child);                                                               \
@@ -20,7 +20,6 @@
 DERIVED(MPI_Comm_dup_with_info, (MPI_Info info), (info))
 DERIVED(MPI_Comm_create, (MPI_Group group), (group))
 DERIVED(MPI_Comm_split, (int color, int key), (color, key))
-DERIVED(MPI_Comm_split_type, (int type, int key, MPI_Info info), (type, key, info))
 DERIVED(MPI_Cart_create, (int count, const int sizes[], const int periods[], int reorder),
         (count, sizes, periods, reorder))
 DERIVED(MPI_Cart_sub, (const int remaining[]), (remaining))
@@ -45,8 +44,29 @@ CONSTRUCTOR(MPI_Intercomm_create, (MPI_Comm local, int leader, MPI_Comm bridge, 
             communicator_add_tagged(&hook, MPI_COMM_WORLD, *child, 0))
 // clang-format on
 
+// Replay may place the ranks on hosts in another way, so it splits them into the recorded groups.
+static int split_as_recorded(struct hook *hook, MPI_Comm parent, int key, MPI_Comm *child) {
+  const struct event_mpi_communicator *group = library_peek(hook, EVENT_mpi_communicator);
+  return PMPI_Comm_split(parent, group ? (int)group->members.items[0] : MPI_UNDEFINED, key, child);
+}
+
+int body_MPI_Comm_split_type(MPI_Comm parent, int type, int key, MPI_Info info, MPI_Comm *child) {
+  struct hook hook;
+  if (!library_begin(&hook, CALL_MPI_Comm_split_type, 0))
+    return PMPI_Comm_split_type(parent, type, key, info, child);
+  struct communicator *known = communicator_acquire(parent);
+  bool is_valid =
+      known->id && child && info && (type == MPI_UNDEFINED || (type >= 0 && type <= OMPI_COMM_TYPE_CLUSTER));
+  communicator_release(known);
+  int result = is_valid && hook_replaying() ? split_as_recorded(&hook, parent, key, child)
+                                            : PMPI_Comm_split_type(parent, type, key, info, child);
+  if (result == MPI_SUCCESS)
+    communicator_add_child(&hook, parent, *child, *child);
+  return library_end(&hook, result);
+}
+
 // Open MPI gives the handle at once.
-WRAPPER int MPI_Comm_idup(MPI_Comm parent, MPI_Comm *child, MPI_Request *request) {
+int body_MPI_Comm_idup(MPI_Comm parent, MPI_Comm *child, MPI_Request *request) {
   struct hook hook;
   if (!library_begin(&hook, CALL_MPI_Comm_idup, 0))
     return PMPI_Comm_idup(parent, child, request);
@@ -66,8 +86,8 @@ static int destroy(enum call_id call, int (*real)(MPI_Comm *), MPI_Comm *comm) {
   return hooked ? library_end(&hook, result) : result;
 }
 
-WRAPPER int MPI_Comm_free(MPI_Comm *comm) { return destroy(CALL_MPI_Comm_free, PMPI_Comm_free, comm); }
+int body_MPI_Comm_free(MPI_Comm *comm) { return destroy(CALL_MPI_Comm_free, PMPI_Comm_free, comm); }
 
-WRAPPER int MPI_Comm_disconnect(MPI_Comm *comm) {
+int body_MPI_Comm_disconnect(MPI_Comm *comm) {
   return destroy(CALL_MPI_Comm_disconnect, PMPI_Comm_disconnect, comm);
 }

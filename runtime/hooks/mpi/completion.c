@@ -1,6 +1,8 @@
 // The Wait and Test families.
 //
 // The recording logs which requests a call completed. Replay hides all others from MPI, and waits for those.
+#include "runtime/hooks/mpi/alone/capture.h"
+#include "runtime/hooks/mpi/alone/delivery.h"
 #include "runtime/hooks/mpi/matching.h"
 
 #include <stdlib.h>
@@ -27,6 +29,7 @@ struct slot {
   struct operation *operation; // null if it is not tracked
   MPI_Request offered;         // what MPI was given
   const MPI_Status *status;    // null unless the call completed it
+  struct delivery *delivery;   // null unless its buffer is to be stored
 };
 
 struct workspace {
@@ -92,7 +95,7 @@ static bool claim(struct hook *hook, const struct completion *c, struct workspac
   for (int i = 0; i < c->count; i++) {
     struct operation *operation = operation_find(c->requests[i]);
     work->requests[i] = operation && operation->number ? operation->request : c->requests[i];
-    work->slots[i] = (struct slot){operation, work->requests[i], NULL};
+    work->slots[i] = (struct slot){operation, work->requests[i], NULL, delivery_find(c->requests[i])};
     if (operation && !awaits)
       operation->is_busy = true;
   }
@@ -172,6 +175,25 @@ static void release(const struct completion *c, struct workspace *work) {
   library_unlock();
 }
 
+static uint64_t delivered_bytes(const struct operation *operation, const MPI_Status *status) {
+  if (!operation || operation->kind != OPERATION_RECEIVE)
+    return DELIVERY_ALL;
+  return operation->number && status_source(status) != PEER_NONE ? status_bytes(status) : 0;
+}
+
+static void finish_slot(struct hook *hook, const struct slot *slot, bool is_freed) {
+  if (slot->delivery && slot->status)
+    capture_deliver(slot->delivery, delivered_bytes(slot->operation, slot->status));
+  if (slot->operation && slot->status)
+    operation_complete(hook, slot->operation, slot->status);
+  if (!is_freed)
+    return;
+  delivery_detach(slot->delivery);
+  delivery_destroy(slot->delivery);
+  if (slot->operation)
+    operation_destroy(slot->operation);
+}
+
 static int replay(struct hook *hook, struct completion real, struct workspace *work, bool *has_choice) {
   matching_settle(hook, NULL);
   *has_choice = library_peek(hook, EVENT_mpi_choice);
@@ -218,13 +240,9 @@ static int complete_in(struct hook *hook, const struct completion *c, struct wor
   release(c, work);
   if (!has_choice && (c->form == ANY || c->form == SOME || work->chosen_count < c->count))
     log_choice(hook, c, work);
-  for (int i = 0; i < c->count; i++) {
-    struct slot *slot = &work->slots[i];
-    if (slot->operation && slot->status)
-      operation_complete(hook, slot->operation, slot->status);
-    if (slot->operation && c->requests[i] == MPI_REQUEST_NULL)
-      operation_destroy(slot->operation);
-  }
+  for (int i = 0; i < c->count; i++)
+    finish_slot(hook, &work->slots[i], c->requests[i] == MPI_REQUEST_NULL);
+  capture_complete();
   return library_log_end(hook, result);
 }
 
@@ -266,53 +284,56 @@ static int complete(struct completion c) {
   return result;
 }
 
-WRAPPER int MPI_Wait(MPI_Request *request, MPI_Status *status) {
+int body_MPI_Wait(MPI_Request *request, MPI_Status *status) {
   return complete((struct completion){CALL_MPI_Wait, ONE, false, 1, request, .statuses = status});
 }
 
-WRAPPER int MPI_Test(MPI_Request *request, int *flag, MPI_Status *status) {
+int body_MPI_Test(MPI_Request *request, int *flag, MPI_Status *status) {
   return complete((struct completion){CALL_MPI_Test, ONE, true, 1, request, flag, .statuses = status});
 }
 
-WRAPPER int MPI_Waitany(int count, MPI_Request requests[], int *index, MPI_Status *status) {
+int body_MPI_Waitany(int count, MPI_Request requests[], int *index, MPI_Status *status) {
   return complete(
       (struct completion){CALL_MPI_Waitany, ANY, false, count, requests, NULL, index, NULL, status});
 }
 
-WRAPPER int MPI_Testany(int count, MPI_Request requests[], int *index, int *flag, MPI_Status *status) {
+int body_MPI_Testany(int count, MPI_Request requests[], int *index, int *flag, MPI_Status *status) {
   return complete(
       (struct completion){CALL_MPI_Testany, ANY, true, count, requests, flag, index, NULL, status});
 }
 
-WRAPPER int MPI_Waitall(int count, MPI_Request requests[], MPI_Status *statuses) {
+int body_MPI_Waitall(int count, MPI_Request requests[], MPI_Status *statuses) {
   return complete((struct completion){CALL_MPI_Waitall, ALL, false, count, requests, .statuses = statuses});
 }
 
-WRAPPER int MPI_Testall(int count, MPI_Request requests[], int *flag, MPI_Status statuses[]) {
+int body_MPI_Testall(int count, MPI_Request requests[], int *flag, MPI_Status statuses[]) {
   return complete(
       (struct completion){CALL_MPI_Testall, ALL, true, count, requests, flag, .statuses = statuses});
 }
 
-WRAPPER int MPI_Waitsome(int count, MPI_Request requests[], int *done, int indices[], MPI_Status statuses[]) {
+int body_MPI_Waitsome(int count, MPI_Request requests[], int *done, int indices[], MPI_Status statuses[]) {
   return complete(
       (struct completion){CALL_MPI_Waitsome, SOME, false, count, requests, NULL, indices, done, statuses});
 }
 
-WRAPPER int MPI_Testsome(int count, MPI_Request requests[], int *done, int indices[], MPI_Status statuses[]) {
+int body_MPI_Testsome(int count, MPI_Request requests[], int *done, int indices[], MPI_Status statuses[]) {
   return complete(
       (struct completion){CALL_MPI_Testsome, SOME, true, count, requests, NULL, indices, done, statuses});
 }
 
 // The program may act on the status and never complete the request, so the outcome is logged here.
-WRAPPER int MPI_Request_get_status(MPI_Request request, int *flag, MPI_Status *status) {
+int body_MPI_Request_get_status(MPI_Request request, int *flag, MPI_Status *status) {
   struct hook hook;
   if (!flag || !library_enter(&hook, CALL_MPI_Request_get_status, 0))
     return PMPI_Request_get_status(request, flag, status);
   library_lock();
   struct operation *operation = operation_find(request);
   library_unlock();
+  const struct delivery *delivery = delivery_find(request);
   if (operation && operation->number)
     request = operation->request;
+  MPI_Status ignored;
+  status = status == MPI_STATUS_IGNORE ? &ignored : status;
 
   int result = MPI_SUCCESS;
   bool missed = library_replay_miss(&hook);
@@ -327,6 +348,8 @@ WRAPPER int MPI_Request_get_status(MPI_Request request, int *flag, MPI_Status *s
     return result;
   }
   hook_begin(&hook, NULL);
+  if (delivery && result == MPI_SUCCESS)
+    capture_deliver(delivery, delivered_bytes(operation, status));
   library_lock();
   if (operation && operation->is_undecided)
     matching_watch(operation);

@@ -1,12 +1,14 @@
 // Entering and leaving MPI calls, the order of posting, and keeping MPI moving while replay waits.
 #include "runtime/hooks/mpi/library.h"
 
+#include "runtime/hooks/mpi/alone/capture.h"
 #include "runtime/order/thread.h"
 #include "runtime/os/system.h"
 
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { MISSES_PER_PROGRESS = 256, SPINS_PER_YIELD = 16, IDLER = -1 };
 
@@ -15,6 +17,7 @@ struct library library;
 static struct lock tables;
 static struct recorded_lock posting;
 static RUNTIME_TLS struct hook *open_call;
+static RUNTIME_TLS enum call_id last_call;
 
 // Replay only: how many threads are in an MPI call, or IDLER while one of them does idle work.
 static atomic_int callers;
@@ -76,6 +79,7 @@ void library_close(void) {
 }
 
 struct hook *library_open_call(void) { return open_call; }
+enum call_id library_last_call(void) { return last_call; }
 
 static void warn_of_unseen_call(enum call_id call) {
   enum call_role role = call_descriptions[call].role;
@@ -107,10 +111,13 @@ bool library_begin(struct hook *hook, enum call_id call, uint64_t argument) {
   if (!library_enter(hook, call, argument))
     return false;
   hook_begin(hook, NULL);
+  capture_begin();
   return true;
 }
 
 int library_log_end(struct hook *hook, int result) {
+  last_call = hook->call;
+  capture_return(result);
   int recorded = (int)hook_end(hook, NULL, result);
   if (recorded != result) {
     char expected[32];
@@ -200,4 +207,14 @@ void *library_allocate(size_t size) {
     abort();
   }
   return memory;
+}
+
+void *library_grow(void *items, size_t *capacity, size_t item_size) {
+  size_t count = *capacity;
+  *capacity = (2 * count) + 1;
+  void *larger = library_allocate(*capacity * item_size);
+  if (items)
+    memcpy(larger, items, count * item_size);
+  free(items);
+  return larger;
 }

@@ -13,6 +13,19 @@
 
 #include <mpi.h>
 
+enum {
+  LIBRARY_LOWEST_ADDRESS = 4096, // below it lie null and special values such as MPI_IN_PLACE
+  LIBRARY_STAGE_SIZE = 256,      // of the largest message that goes through a private buffer
+};
+
+// The bodies that gate.c calls have MPI's own prototypes.
+#define CALL(name, support, role)
+#define WRAPPED(name, support, role, signature) __typeof__(name) body_##name;
+#define FORWARDED(name, support, role, signature)
+#define SHIELDED(name, signature)
+#include "runtime/log/calls/mpi.def"
+#undef CALL
+
 // Written only by MPI_Init and MPI_Finalize.
 struct library {
   bool active;           // between the two, if MPI_Init was hooked
@@ -28,6 +41,9 @@ void library_close(void);
 
 // The MPI call that this thread is in, if any. A wrapper that finds one was called from a callback.
 struct hook *library_open_call(void);
+
+// The thread's latest call that logged its result.
+enum call_id library_last_call(void);
 
 // Guards the tables, under MPI_THREAD_MULTIPLE. Replay must not read the log while it holds this lock.
 void library_lock(void);
@@ -54,6 +70,8 @@ const void *library_peek(struct hook *hook, enum event_kind kind);
 
 // Zeroed memory. Like MPI itself, the wrappers cannot go on without it.
 void *library_allocate(size_t size);
+// Replaces a full array by one with more room.
+void *library_grow(void *items, size_t *capacity, size_t item_size);
 
 #define UNRECORDED_ARGUMENTS "the arguments depend on an input or a race that is not recorded"
 

@@ -1,8 +1,10 @@
-// Starting and ending MPI, and the values that it takes from the machine.
+// Starting and ending MPI.
 #include "runtime/hooks/mpi/communicator.h"
 #include "runtime/hooks/mpi/matching.h"
 
-#include <string.h>
+#include "runtime/order/thread.h"
+#include "runtime/os/system.h"
+#include "runtime/replay/recording.h"
 
 static int finish_init(struct hook *hook, int result) {
   if (result != MPI_SUCCESS)
@@ -17,21 +19,21 @@ static int finish_init(struct hook *hook, int result) {
   return library_end(hook, result);
 }
 
-WRAPPER int MPI_Init(int *argc, char ***argv) {
+int body_MPI_Init(int *argc, char ***argv) {
   struct hook hook;
   if (!library_begin(&hook, CALL_MPI_Init, 0))
     return PMPI_Init(argc, argv);
   return finish_init(&hook, PMPI_Init(argc, argv));
 }
 
-WRAPPER int MPI_Init_thread(int *argc, char ***argv, int required, int *provided) {
+int body_MPI_Init_thread(int *argc, char ***argv, int required, int *provided) {
   struct hook hook;
   if (!library_begin(&hook, CALL_MPI_Init_thread, required))
     return PMPI_Init_thread(argc, argv, required, provided);
   return finish_init(&hook, PMPI_Init_thread(argc, argv, required, provided));
 }
 
-WRAPPER int MPI_Finalize(void) {
+int body_MPI_Finalize(void) {
   struct hook hook;
   if (!library_begin(&hook, CALL_MPI_Finalize, 0))
     return PMPI_Finalize();
@@ -43,36 +45,22 @@ WRAPPER int MPI_Finalize(void) {
 WRAPPER int MPI_Abort(MPI_Comm comm, int code) {
   struct hook hook;
   // In an error handler, it is the failed call that ends the process.
-  if (library_open_call() || library_begin(&hook, CALL_MPI_Abort, (unsigned)code))
+  if (!library_open_call() && library_enter(&hook, CALL_MPI_Abort, (unsigned)code))
+    hook_begin(&hook, NULL);
+  if (library_open_call())
     hook_end_process(library_open_call(), ENDING_MPI_ABORT, code);
+  if (recording.is_alone)
+    os_exit(code);
   return PMPI_Abort(comm, code);
 }
 
-// Any thread may read the clock at any time, so this does not count as being in MPI.
-static double read_seconds(enum call_id call, double (*real)(void)) {
-  struct hook hook;
-  if (!hook_enter(&hook, call, NULL, 0))
-    return real();
-  double seconds = real();
-  hook_end_with_data(&hook, NULL, 0, &seconds, sizeof seconds);
-  hook_leave(&hook);
-  return seconds;
-}
-
-WRAPPER double MPI_Wtime(void) { return read_seconds(CALL_MPI_Wtime, PMPI_Wtime); }
-
-WRAPPER double MPI_Wtick(void) { return read_seconds(CALL_MPI_Wtick, PMPI_Wtick); }
-
-WRAPPER int MPI_Get_processor_name(char *name, int *length) {
-  struct hook hook;
-  if (!library_begin(&hook, CALL_MPI_Get_processor_name, 0))
-    return PMPI_Get_processor_name(name, length);
-  char own[MPI_MAX_PROCESSOR_NAME] = {0};
-  int result = PMPI_Get_processor_name(name ? own : NULL, length);
-  if (name && result == MPI_SUCCESS) {
-    hook_data(&hook, own, sizeof own);
-    *length = (int)strnlen(own, sizeof own - 1);
-    memcpy(name, own, *length + 1);
-  }
-  return library_end(&hook, result);
+// Where Open MPI goes on a fatal error. It has the launcher kill all ranks, so the process must end here.
+int ompi_mpi_abort(MPI_Comm comm, int code);
+WRAPPER int ompi_mpi_abort(MPI_Comm comm, int code) {
+  struct hook *hook = thread_self ? library_open_call() : NULL;
+  if (hook && !hook->begun)
+    hook_begin(hook, NULL);
+  if (hook)
+    hook_end_process(hook, ENDING_MPI_ABORT, code);
+  return REAL(ompi_mpi_abort)(comm, code);
 }

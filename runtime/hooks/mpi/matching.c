@@ -1,6 +1,7 @@
 // The list of undecided receives: the watched ones first, then the others in the order of posting.
 #include "runtime/hooks/mpi/matching.h"
 
+#include "runtime/hooks/mpi/alone/capture.h"
 #include "runtime/os/system.h"
 
 static TAILQ_HEAD(, operation) undecided = TAILQ_HEAD_INITIALIZER(undecided);
@@ -55,7 +56,8 @@ static void decide(struct hook *hook, struct operation *receive, const MPI_Statu
   matching_completed(receive);
 }
 
-static void discard(struct operation *receive) {
+static void discard(struct operation *receive, const MPI_Status *status) {
+  capture_deliver(receive->delivery, status_source(status) == PEER_NONE ? 0 : status_bytes(status));
   PMPI_Request_free(&receive->request);
   operation_destroy(receive);
 }
@@ -70,7 +72,7 @@ static void decide_if_complete(struct hook *hook, struct operation *receive) {
     return;
   decide(hook, receive, &status);
   if (receive->is_abandoned)
-    discard(receive);
+    discard(receive, &status);
 }
 
 static void replay_match(struct hook *hook) {
@@ -87,7 +89,7 @@ static void replay_match(struct hook *hook) {
     return;
   MPI_Status status;
   library_await(receive->request, &status);
-  discard(receive);
+  discard(receive, &status);
 }
 
 void matching_settle(struct hook *hook, const struct match *match) {

@@ -1,4 +1,5 @@
 // The calls that create, start, cancel and free the requests of sends and receives.
+#include "runtime/hooks/mpi/alone/delivery.h"
 #include "runtime/hooks/mpi/matching.h"
 
 // Takes over the operation. `request` is not null.
@@ -35,7 +36,7 @@ static int keep(struct hook *hook, struct operation *operation, const MPI_Reques
   operation, payload_of(buffer, count, type), (struct address) { peer, tag, comm }
 
 #define CREATOR(name, buffer_type, init, finish)                                                             \
-  WRAPPER int name(buffer_type *buffer, PARAMETERS) {                                                        \
+  int body_##name(buffer_type *buffer, PARAMETERS) {                                                         \
     struct hook hook;                                                                                        \
     if (!library_begin(&hook, CALL_##name, 0))                                                               \
       return P##name(ARGUMENTS);                                                                             \
@@ -100,14 +101,14 @@ static int start_all(struct hook *hook, int count, MPI_Request *requests) {
   return result;
 }
 
-WRAPPER int MPI_Start(MPI_Request *request) {
+int body_MPI_Start(MPI_Request *request) {
   struct hook hook;
   if (!library_begin(&hook, CALL_MPI_Start, 0))
     return PMPI_Start(request);
   return library_end(&hook, start_all(&hook, 1, request));
 }
 
-WRAPPER int MPI_Startall(int count, MPI_Request requests[]) {
+int body_MPI_Startall(int count, MPI_Request requests[]) {
   struct hook hook;
   if (!library_begin(&hook, CALL_MPI_Startall, (unsigned)count))
     return PMPI_Startall(count, requests);
@@ -118,7 +119,7 @@ WRAPPER int MPI_Startall(int count, MPI_Request requests[]) {
 }
 
 // Open MPI never cancels a send. Replay cancels just the receives that were cancelled in the recording.
-WRAPPER int MPI_Cancel(MPI_Request *request) {
+int body_MPI_Cancel(MPI_Request *request) {
   struct hook hook;
   if (!library_begin(&hook, CALL_MPI_Cancel, 0))
     return PMPI_Cancel(request);
@@ -140,13 +141,18 @@ WRAPPER int MPI_Cancel(MPI_Request *request) {
   return library_end(&hook, result);
 }
 
-WRAPPER int MPI_Request_free(MPI_Request *request) {
+int body_MPI_Request_free(MPI_Request *request) {
   struct hook hook;
   if (!library_begin(&hook, CALL_MPI_Request_free, 0))
     return PMPI_Request_free(request);
   struct operation *operation = find(request);
-  if (!operation)
+  struct delivery *delivery = request ? delivery_find(*request) : NULL;
+  delivery_detach(delivery);
+  if (!operation) {
+    delivery_destroy(delivery);
     return library_end(&hook, PMPI_Request_free(request));
+  }
+  operation->delivery = delivery;
   library_lock();
   operation_remove(operation);
   bool is_posted_itself = operation->request == *request;

@@ -1,6 +1,7 @@
 // Logs the posting and completion of sends and receives, and checks them in replay.
 #include "runtime/hooks/mpi/operation.h"
 
+#include "runtime/hooks/mpi/alone/delivery.h"
 #include "runtime/hooks/mpi/matching.h"
 #include "runtime/hooks/mpi/outcomes.h"
 
@@ -45,6 +46,7 @@ struct operation *operation_create(void) { return library_allocate(sizeof(struct
 
 void operation_destroy(struct operation *operation) {
   operation_dispose(operation);
+  delivery_destroy(operation->delivery);
   free(operation);
 }
 

@@ -33,9 +33,10 @@ struct operation {
 
   // See matching.h. Under library_lock.
   bool is_undecided;
-  bool is_watched;   // the program cancelled or freed it, so it may never wait for it
-  bool is_abandoned; // the program freed it; the list of undecided receives owns it
-  bool is_busy;      // a call that can free its request is under way
+  bool is_watched;           // the program cancelled or freed it, so it may never wait for it
+  bool is_abandoned;         // the program freed it; the list of undecided receives owns it
+  bool is_busy;              // a call that can free its request is under way
+  struct delivery *delivery; // of an abandoned one, if its buffer is to be stored
   TAILQ_ENTRY(operation) undecided;
 };
 

@@ -7,7 +7,6 @@
 #include "runtime/log/cursor.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum { WINDOW = 1 << 14 };
 
@@ -41,14 +40,8 @@ static bool read_outcome(struct cursor *cursor, struct outcome *outcome) {
 
 static void add_straggler(struct outcome outcome) {
   static size_t capacity;
-  if (straggler_count == capacity) {
-    capacity = (2 * capacity) + 1;
-    struct outcome *larger = library_allocate(capacity * sizeof *larger);
-    if (stragglers)
-      memcpy(larger, stragglers, straggler_count * sizeof *larger);
-    free(stragglers);
-    stragglers = larger;
-  }
+  if (straggler_count == capacity)
+    stragglers = library_grow(stragglers, &capacity, sizeof *stragglers);
   stragglers[straggler_count++] = outcome;
 }
 

@@ -2,10 +2,11 @@
 #include "runtime/hooks/mpi/payload.h"
 
 #include "runtime/heap/heap.h"
+#include "runtime/hooks/mpi/alone/capture.h"
+#include "runtime/hooks/mpi/datatype.h"
 #include "runtime/os/system.h"
 #include "runtime/process/modules.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -14,30 +15,10 @@ enum {
   SAMPLE_SIZE = SAMPLE_PIECES * SAMPLE_PIECE_SIZE,
   LARGEST_PACKED_ELEMENT = 4096,
   LONG_DOUBLE_BYTES = 10, // the rest is padding
-  LOWEST_ADDRESS = 4096,  // below it lie null and MPI_IN_PLACE
 };
 
 #define LONG_DOUBLE_TYPES                                                                                    \
   MPI_LONG_DOUBLE, MPI_LONG_DOUBLE_INT, MPI_C_LONG_DOUBLE_COMPLEX, MPI_CXX_LONG_DOUBLE_COMPLEX
-
-struct envelope {
-  int integers;
-  int addresses;
-  int types;
-  int combiner;
-};
-
-static struct envelope envelope_of(MPI_Datatype type) {
-  struct envelope envelope;
-  PMPI_Type_get_envelope(type, &envelope.integers, &envelope.addresses, &envelope.types, &envelope.combiner);
-  return envelope;
-}
-
-static bool is_listed(MPI_Datatype type, const MPI_Datatype *list) {
-  while (*list && *list != type)
-    list++;
-  return *list;
-}
 
 static bool is_usable(MPI_Datatype type) { return library.active && type && type != MPI_DATATYPE_NULL; }
 
@@ -53,7 +34,7 @@ struct payload payload_at(const void *buffer, int64_t index, int64_t count, MPI_
   if (count < 0 || !is_usable(type))
     return payload;
   payload.is_valid = true;
-  payload.is_predefined = envelope_of(type).combiner == MPI_COMBINER_NAMED;
+  payload.is_predefined = datatype_is_predefined(type);
   if (count == 0)
     return payload;
 
@@ -66,7 +47,7 @@ struct payload payload_at(const void *buffer, int64_t index, int64_t count, MPI_
   payload.buffer = (void *)((uintptr_t)buffer + (index * extent));
   if (!payload.is_predefined)
     PMPI_Type_get_true_extent_x(type, &start, &extent);
-  payload.is_valid = size == 0 || (uintptr_t)buffer + start >= LOWEST_ADDRESS;
+  payload.is_valid = size == 0 || (uintptr_t)buffer + start >= LIBRARY_LOWEST_ADDRESS;
   payload.bytes = payload.is_valid ? count * size : 0;
   payload.home = (uintptr_t)payload.buffer + start;
   return payload;
@@ -102,7 +83,7 @@ static uint64_t hash_first_elements(const struct payload *payload) {
 uint32_t payload_digest(const struct payload *payload) {
   if (payload->bytes == 0 || payload->count == 0)
     return 0;
-  if (is_listed(payload->type, (MPI_Datatype[]){LONG_DOUBLE_TYPES, NULL}))
+  if (datatype_is_listed(payload->type, (MPI_Datatype[]){LONG_DOUBLE_TYPES, NULL}))
     return hook_hash(payload->buffer, LONG_DOUBLE_BYTES);
   if (payload->type == MPI_CHAR) // often a string in a longer buffer
     return hook_hash(payload->buffer,
@@ -110,42 +91,25 @@ uint32_t payload_digest(const struct payload *payload) {
   return payload->is_dense ? hash_dense(payload->buffer, payload->bytes) : hash_first_elements(payload);
 }
 
-bool payload_type_contains(MPI_Datatype type, const MPI_Datatype *list) {
-  struct envelope envelope = envelope_of(type);
-  if (envelope.types == 0)
-    return is_listed(type, list);
-  int *integers = library_allocate((envelope.integers + 1) * sizeof *integers);
-  MPI_Aint *addresses = library_allocate((envelope.addresses + 1) * sizeof *addresses);
-  MPI_Datatype *parts = library_allocate(envelope.types * sizeof(MPI_Datatype));
-  PMPI_Type_get_contents(type, envelope.integers, envelope.addresses, envelope.types, integers, addresses,
-                         parts);
-  bool contains = false;
-  for (int i = 0; i < envelope.types; i++) {
-    contains = contains || payload_type_contains(parts[i], list);
-    if (envelope_of(parts[i]).types > 0)
-      PMPI_Type_free(&parts[i]);
-  }
-  free(integers);
-  free(addresses);
-  free(parts);
-  return contains;
-}
-
 // Correct programs send bytes that they never set: unused parts of a buffer, or a struct's padding as raw
 // bytes. Those repeat in the program's globals and heap, but not on the stack or in what is copied from it.
 static bool may_be_uninitialised(const struct payload *payload) {
   const MPI_Datatype raw[] = {MPI_BYTE, MPI_PACKED, MPI_CHAR, MPI_UNSIGNED_CHAR, LONG_DOUBLE_TYPES, NULL};
   bool repeats = heap_owns((void *)payload->home) || modules_is_program(payload->home);
-  return !repeats || payload_type_contains(payload->type, raw);
+  return !repeats || datatype_contains(payload->type, raw);
 }
 
-void payload_compare(struct hook *hook, const struct payload *payload, uint32_t digest, uint64_t recorded) {
+static _Noreturn void report_other_data(struct hook *hook) {
+  hook_diverge(hook, "the recorded data", "other data of the same size",
+               "the data comes from an input that is not recorded, or from uninitialised memory, or "
+               "another thread uses the buffer during the call");
+}
+
+static void compare(struct hook *hook, const struct payload *payload, uint32_t digest, uint64_t recorded) {
   if (digest == recorded)
     return;
   if (payload->bytes == 0 || !may_be_uninitialised(payload))
-    hook_diverge(hook, "the recorded data", "other data of the same size",
-                 "the data comes from an input that is not recorded, or from uninitialised memory, or "
-                 "another thread uses the buffer during the call");
+    report_other_data(hook);
   static atomic_flag warned;
   if (!atomic_flag_test_and_set(&warned))
     os_message("warning: %s moves other data than in the recording; either some bytes are uninitialised, "
@@ -153,9 +117,21 @@ void payload_compare(struct hook *hook, const struct payload *payload, uint32_t 
                call_descriptions[hook->call].name);
 }
 
+void payload_compare(struct hook *hook, const struct payload *payload, uint32_t digest, uint64_t recorded) {
+  compare(hook, payload, digest, recorded);
+  if (capture_current && digest && payload->is_dense && !may_be_uninitialised(payload))
+    capture_sent(payload->home == (uintptr_t)payload->buffer ? payload->buffer : NULL, payload->bytes,
+                 digest);
+}
+
+void payload_require(struct hook *hook, const void *data, uint64_t size, uint64_t recorded) {
+  if ((uint32_t)hash_dense(data, size) != recorded)
+    report_other_data(hook);
+}
+
 void payload_log_result(struct hook *hook, const struct payload *payload) {
   uint32_t digest = payload_digest(payload);
   struct event_mpi_result event = {.digest = digest};
   hook_detail(hook, EVENT_mpi_result, &event);
-  payload_compare(hook, payload, digest, event.digest);
+  compare(hook, payload, digest, event.digest);
 }

@@ -25,13 +25,14 @@ uint64_t payload_type_size(MPI_Datatype type);
 // Reads a bounded sample, and no gap or padding that the datatype declares.
 uint32_t payload_digest(const struct payload *payload);
 
-// Stops a replay in which the digests differ. If uninitialised bytes may be the reason, it only warns.
+// For data that the call sends. Stops a replay in which the digests differ. If uninitialised bytes may be the
+// reason, it only warns.
 void payload_compare(struct hook *hook, const struct payload *payload, uint32_t digest, uint64_t recorded);
+
+// The same for a rank that runs alone, which knows only dense data that must repeat.
+void payload_require(struct hook *hook, const void *data, uint64_t size, uint64_t recorded);
 
 // Logs, or compares, what a reduction or a read has given.
 void payload_log_result(struct hook *hook, const struct payload *payload);
-
-// Whether any predefined type that `type` is made of is in the list, which ends with null.
-bool payload_type_contains(MPI_Datatype type, const MPI_Datatype *list);
 
 #endif

@@ -1,5 +1,6 @@
 // Probes, and the receives that follow matched probes. A matched probe takes its message, so it is logged
 // as the posting of the receive.
+#include "runtime/hooks/mpi/alone/capture.h"
 #include "runtime/hooks/mpi/matching.h"
 
 struct probe {
@@ -144,22 +145,22 @@ static int run_probe(struct probe probe) {
   return result;
 }
 
-WRAPPER int MPI_Probe(int source, int tag, MPI_Comm comm, MPI_Status *status) {
+int body_MPI_Probe(int source, int tag, MPI_Comm comm, MPI_Status *status) {
   return run_probe((struct probe){CALL_MPI_Probe, {source, tag, comm}, .status = status});
 }
 
-WRAPPER int MPI_Iprobe(int source, int tag, MPI_Comm comm, int *flag, MPI_Status *status) {
+int body_MPI_Iprobe(int source, int tag, MPI_Comm comm, int *flag, MPI_Status *status) {
   return run_probe(
       (struct probe){CALL_MPI_Iprobe, {source, tag, comm}, .polls = true, .flag = flag, .status = status});
 }
 
-WRAPPER int MPI_Mprobe(int source, int tag, MPI_Comm comm, MPI_Message *message, MPI_Status *status) {
+int body_MPI_Mprobe(int source, int tag, MPI_Comm comm, MPI_Message *message, MPI_Status *status) {
   return run_probe((struct probe){
       CALL_MPI_Mprobe, {source, tag, comm}, .takes = true, .message = message, .status = status});
 }
 
-WRAPPER int MPI_Improbe(int source, int tag, MPI_Comm comm, int *flag, MPI_Message *message,
-                        MPI_Status *status) {
+int body_MPI_Improbe(int source, int tag, MPI_Comm comm, int *flag, MPI_Message *message,
+                     MPI_Status *status) {
   return run_probe((struct probe){CALL_MPI_Improbe, {source, tag, comm}, true, flag, true, message, status});
 }
 
@@ -173,7 +174,7 @@ static struct operation *claim(const MPI_Message *message) {
   return receive;
 }
 
-WRAPPER int MPI_Mrecv(void *buffer, int count, MPI_Datatype type, MPI_Message *message, MPI_Status *status) {
+int body_MPI_Mrecv(void *buffer, int count, MPI_Datatype type, MPI_Message *message, MPI_Status *status) {
   struct hook hook;
   if (!library_begin(&hook, CALL_MPI_Mrecv, 0))
     return PMPI_Mrecv(buffer, count, type, message, status);
@@ -183,15 +184,16 @@ WRAPPER int MPI_Mrecv(void *buffer, int count, MPI_Datatype type, MPI_Message *m
   struct operation *receive = claim(message);
   int result = PMPI_Mrecv(buffer, count, type, message, status);
   if (receive) {
-    if (result == MPI_SUCCESS || result == MPI_ERR_TRUNCATE)
+    if (result == MPI_SUCCESS || result == MPI_ERR_TRUNCATE) {
+      capture_received(status_bytes(status));
       operation_complete(&hook, receive, status);
+    }
     operation_destroy(receive);
   }
   return library_end(&hook, result);
 }
 
-WRAPPER int MPI_Imrecv(void *buffer, int count, MPI_Datatype type, MPI_Message *message,
-                       MPI_Request *request) {
+int body_MPI_Imrecv(void *buffer, int count, MPI_Datatype type, MPI_Message *message, MPI_Request *request) {
   struct hook hook;
   if (!library_begin(&hook, CALL_MPI_Imrecv, 0))
     return PMPI_Imrecv(buffer, count, type, message, request);

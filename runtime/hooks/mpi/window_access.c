@@ -1,10 +1,13 @@
 // Puts, gets and accumulations.
 //
 // Under a shared lock, origins may race at a target, so each access there takes a turn and is completed at
-// once. Between fences, or MPI_Win_start and MPI_Win_complete, MPI has no way to complete a single access;
-// an accumulation whose order could show is then warned of.
+// once. Between fences, or MPI_Win_start and MPI_Win_complete, MPI has no way to complete a single access.
+// An accumulation whose order could show then only starts in its turn, where that is enough to order it.
+#include "runtime/hooks/mpi/alone/capture.h"
+#include "runtime/hooks/mpi/datatype.h"
 #include "runtime/hooks/mpi/payload.h"
 #include "runtime/hooks/mpi/window.h"
+#include "runtime/order/thread.h"
 
 struct window_access {
   struct hook hook;
@@ -14,6 +17,7 @@ struct window_access {
   struct payload received;
   MPI_Op op;           // null for a put or a get
   struct window *turn; // null unless it holds a turn there
+  bool can_flush;
 };
 
 static bool order_can_show(const struct window_access *access) {
@@ -36,7 +40,7 @@ static bool order_can_show(const struct window_access *access) {
   if (access->received.bytes || access->op == MPI_REPLACE)
     return true;
   return (access->op == MPI_SUM || access->op == MPI_PROD) && access->sent.bytes &&
-         payload_type_contains(access->sent.type, inexact);
+         datatype_contains(access->sent.type, inexact);
 }
 
 static void announce(struct window_access *access) {
@@ -60,24 +64,44 @@ static void announce(struct window_access *access) {
   if (epoch == EPOCH_SHARED || (epoch == EPOCH_EXCLUSIVE && library.multiple)) {
     window_take_turn(&access->hook, window, access->target);
     access->turn = window;
+    access->can_flush = true;
+  } else if (epoch == EPOCH_NONE && order_can_show(access) && window->accumulates_at_once) {
+    window_take_turn(&access->hook, window, access->target);
+    access->turn = window;
   } else if (epoch == EPOCH_NONE && order_can_show(access)) {
-    hook_unsupported("fetching, replacing or floating-point MPI_Accumulate without a lock");
+    hook_unsupported(
+        "fetching, replacing or floating-point MPI_Accumulate without a lock, over this network,");
   }
 }
 
 static int finish(struct window_access *access, int result) {
-  if (access->turn) {
-    if (result == MPI_SUCCESS)
-      PMPI_Win_flush(access->target, access->handle);
-    window_pass_turn(access->turn, access->target);
-    if (result == MPI_SUCCESS && access->received.bytes)
-      payload_log_result(&access->hook, &access->received);
+  bool completes = access->can_flush && result == MPI_SUCCESS;
+  if (completes) {
+    PMPI_Win_flush(access->target, access->handle);
+    capture_complete();
   }
+  if (access->turn)
+    window_pass_turn(access->turn, access->target);
+  if (completes && access->received.bytes)
+    payload_log_result(&access->hook, &access->received);
   return library_end(&access->hook, result);
 }
 
+// Repeating this call with no other in between is how a program waits for another rank's plain store.
+int body_MPI_Win_sync(MPI_Win handle) {
+  static RUNTIME_TLS const void *last_site;
+  bool is_repeated = library_last_call() == CALL_MPI_Win_sync;
+  struct hook hook;
+  if (!library_begin(&hook, CALL_MPI_Win_sync, 0))
+    return PMPI_Win_sync(handle);
+  if (is_repeated && hook.site == last_site)
+    hook_unsupported("polling a window with MPI_Win_sync");
+  last_site = hook.site;
+  return library_end(&hook, PMPI_Win_sync(handle));
+}
+
 #define WRAP(name, parameters, arguments, out, in, operation)                                                \
-  WRAPPER int name parameters {                                                                              \
+  int body_##name parameters {                                                                               \
     struct window_access access = {.handle = handle, .target = target, .op = operation};                     \
     if (!library_begin(&access.hook, CALL_##name, 0))                                                        \
       return P##name arguments;                                                                              \
@@ -94,8 +118,8 @@ static int finish(struct window_access *access, int result) {
 
 // clang-format off
 #define NOTHING ((struct payload){0})
-#define OUT_P const void *out, int origresult_count, MPI_Datatype origresult_type
-#define OUT_A out, origresult_count, origresult_type
+#define OUT_P const void *out, int origin_count, MPI_Datatype origin_type
+#define OUT_A out, origin_count, origin_type
 #define IN_P void *in, int result_count, MPI_Datatype result_type
 #define IN_A in, result_count, result_type
 #define TARGET_P int target, MPI_Aint offset, int target_count, MPI_Datatype target_type

@@ -2,6 +2,7 @@
 // The trace has their sizes, and names each communicator alike on all its members.
 // RUN: %mpi-app
 // RUN: %replays --records 1 -- %mpirun -n 3 ./app 2>&1 | FileCheck %s --implicit-check-not=partrace
+// RUN: %alone replays-1
 // CHECK: polls
 // RUN: partrace dump --json replays-1/trace-1 | %python %S/Inputs/events.py | FileCheck %s --check-prefix=LOG
 #include "Inputs/test.h"

@@ -6,6 +6,11 @@
 // RUN: %replays --records 1 --status 139 -- %mpirun -n 3 ./app crash | FileCheck %s
 // RUN: %replays --records 1 --status 137 -- %mpirun -n 3 ./app kill multiple | FileCheck %s
 // RUN: %replays --records 1 --status 6 -- %mpirun -n 3 ./app fatal | FileCheck %s
+// Alone, a rank ends in the same way.
+// RUN: %status 7 partrace replay --rank 0 replays-1/trace-1 | diff replays-1/record-1.out -
+// RUN: %status 139 partrace replay --rank 0 replays-2/trace-1 | diff replays-2/record-1.out -
+// RUN: %status 137 partrace replay --rank 0 replays-3/trace-1 | diff replays-3/record-1.out -
+// RUN: %status 6 partrace replay --rank 0 replays-4/trace-1 | diff replays-4/record-1.out -
 // CHECK: received
 // ABORT: MPI_Abort
 #include "Inputs/test.h"

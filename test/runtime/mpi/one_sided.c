@@ -1,8 +1,11 @@
-// Locks are granted, and racing accesses take effect, in the recorded order.
+// Locks are granted, and racing accesses take effect, in the recorded order, also with several programs.
 // RUN: %mpi-app
-// RUN: OMPI_MCA_osc=sm %replays --records 1 -- %mpirun -n 3 ./app 2>&1 | FileCheck %s --implicit-check-not=partrace
+// RUN: OMPI_MCA_osc=sm %replays --records 1 -- %mpirun -n 1 ./app fenced : -n 2 ./app fenced 2>&1 \
+// RUN:   | FileCheck %s --implicit-check-not=partrace
+// RUN: %alone replays-1
 // The same with messages in place of shared memory.
 // RUN: OMPI_MCA_osc=pt2pt %replays --records 1 -- %mpirun -n 3 ./app | FileCheck %s
+// RUN: %alone replays-2
 // CHECK: exclusive
 // CHECK-NEXT: atomic
 // CHECK-NEXT: active
@@ -76,6 +79,29 @@ static void update_actively(void) {
   REQUIRE(own->swapped == 1);
 }
 
+static void sum_between_fences(void) {
+  double terms[ROUNDS];
+  double sums[ROUNDS];
+  MPI_Win_fence(0, window);
+  for (int round = 0; round < ROUNDS; round++) {
+    jitter();
+    terms[round] = 1.0 / ((rank * 100) + round + 3);
+    MPI_Fetch_and_op(&terms[round], &sums[round], MPI_DOUBLE, 0, 2, MPI_SUM, window);
+  }
+  MPI_Win_fence(MPI_MODE_NOSUCCEED, window);
+  for (int round = 0; round < ROUNDS; round++)
+    mix((long)(sums[round] * 1e16));
+  mix((long)(own->sum * 1e16));
+}
+
+// Replay launches all ranks as one program.
+static void check_program_number(void) {
+  int *number;
+  int found;
+  MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_APPNUM, (void *)&number, &found);
+  REQUIRE(found && *number == (rank > 0));
+}
+
 int main(int argc, char **argv) {
   (void)argc;
   start(argv);
@@ -93,6 +119,10 @@ int main(int argc, char **argv) {
   MPI_Win_unlock_all(window);
   report("atomic");
   update_actively();
+  if (has_argument(argv, "fenced")) {
+    sum_between_fences();
+    check_program_number();
+  }
   report("active");
   MPI_Win_free(&window);
   MPI_Finalize();

@@ -1,7 +1,9 @@
 // The Wait and Test families complete the recorded requests, and cancellations end as they did.
 // RUN: %mpi-app
 // RUN: %replays --records 1 -- %mpirun -n 3 ./app 2>&1 | FileCheck %s --implicit-check-not=partrace
+// RUN: %alone replays-1
 // RUN: %replays --records 1 -- %mpirun -n 3 ./app multiple 2>&1 | FileCheck %s --implicit-check-not=partrace
+// RUN: %alone replays-2
 // CHECK-COUNT-18: completed
 // CHECK-NEXT: cancelled
 // CHECK-NEXT: freed
@@ -124,6 +126,8 @@ static void fail_some(void) {
   MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
   for (int i = 0; i < COUNT; i++)
     MPI_Irecv(&data[i], i != 3, MPI_INT, ANY, MPI_ANY_TAG, MPI_COMM_WORLD, &requests[i]);
+  for (int peer = 1; peer < size; peer++)
+    MPI_Send(NULL, 0, MPI_INT, peer, 0, MPI_COMM_WORLD);
   REQUIRE(MPI_Waitall(COUNT, requests, statuses) == MPI_ERR_IN_STATUS);
   REQUIRE(statuses[3].MPI_ERROR == MPI_ERR_TRUNCATE);
   for (int i = 0; i < COUNT; i++)
@@ -162,6 +166,9 @@ int main(int argc, char **argv) {
   cancel_until_received();
   report("cancelled");
   part("freed", free_pending);
+  // Open MPI hangs if the request fails before MPI_Waitall, so nothing is sent until then.
+  if (rank > 0)
+    MPI_Recv(NULL, 0, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
   part("failed", fail_some);
   part("straggler", complete_late);
   MPI_Finalize();

@@ -1,6 +1,7 @@
 // Threads of one rank compete for the same messages, and race on the buffers of small ones.
 // RUN: %mpi-app
 // RUN: %replays --records 2 -- %mpirun -n 2 ./app multiple 2>&1 | FileCheck %s --implicit-check-not=partrace
+// RUN: %alone replays-1
 // CHECK-COUNT-4: threads
 #include "Inputs/test.h"
 

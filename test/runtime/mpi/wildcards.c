@@ -1,7 +1,9 @@
 // Every way to receive or probe with wildcards gives the recorded messages, in any send mode.
 // RUN: %mpi-app
 // RUN: %replays --records 1 -- %mpirun -n 3 ./app 2>&1 | FileCheck %s --implicit-check-not=partrace
+// RUN: %alone replays-1
 // RUN: %replays --records 1 -- %mpirun -n 3 ./app multiple 2>&1 | FileCheck %s --implicit-check-not=partrace
+// RUN: %alone replays-2
 // CHECK-COUNT-8: form
 // CHECK: inputs
 #include "Inputs/test.h"

@@ -52,8 +52,10 @@ static inline void start(char **arguments) {
 
 // Ends a part of a test: rank 0 prints a hash of what all ranks have seen.
 static inline void report(const char *part) {
+  static unsigned own; // replay insists on the data of a global
   unsigned all;
-  MPI_Reduce(&hash, &all, 1, MPI_UNSIGNED, MPI_SUM, 0, MPI_COMM_WORLD);
+  own = hash;
+  MPI_Reduce(&own, &all, 1, MPI_UNSIGNED, MPI_SUM, 0, MPI_COMM_WORLD);
   if (rank == 0)
     printf("%s %08x\n", part, all);
   fflush(stdout);

@@ -1,0 +1,152 @@
+#include "runtime/hooks/mpi/alone/exposure.h"
+
+#include "runtime/hooks/mpi/alone/tape.h"
+#include "runtime/hooks/mpi/library.h"
+#include "runtime/order/thread.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct exposure {
+  MPI_Win window;
+  const char *base;
+  size_t size;
+  bool is_allocated_by_mpi;
+  struct exposure *next;
+  char copy[];
+};
+
+static struct lock lock;
+static struct exposure *_Atomic exposures;
+// Threads take turns to store changes, and must apply them in that order.
+static int64_t rounds;
+static RUNTIME_TLS int64_t rounds_seen;
+
+// MPI's memory of the window that this thread is freeing. Its attribute callbacks may still use it.
+static RUNTIME_TLS const char *closing;
+
+static void add(MPI_Win window, const char *base, size_t size, bool is_allocated_by_mpi) {
+  struct exposure *exposure = library_allocate(sizeof *exposure + size);
+  if (!is_allocated_by_mpi && size)
+    memcpy(exposure->copy, base, size);
+  lock_acquire(&lock);
+  *exposure = (struct exposure){window, base, size, is_allocated_by_mpi, exposures};
+  exposures = exposure;
+  lock_release(&lock);
+}
+
+void exposure_attach(MPI_Win window, void *base, size_t size) { add(window, base, size, false); }
+
+static void *attribute_of(MPI_Win window, int key) {
+  void *value = NULL;
+  PMPI_Win_get_attr(window, key, (void *)&value, &(int){0});
+  return value;
+}
+
+// The parts of all ranks lie in one mapping, in order. Returns its size.
+static size_t find_shared_memory(MPI_Win window, char **base) {
+  MPI_Group group;
+  int ranks;
+  PMPI_Win_get_group(window, &group);
+  PMPI_Group_size(group, &ranks);
+  PMPI_Group_free(&group);
+  char *end = *base = NULL;
+  for (int rank = 0; rank < ranks; rank++) {
+    MPI_Aint size;
+    char *part;
+    PMPI_Win_shared_query(window, rank, &size, &(int){0}, (void *)&part);
+    *base = *base || !size ? *base : part;
+    end = size ? part + size : end;
+  }
+  return end - *base;
+}
+
+void exposure_add_window(MPI_Win window, enum call_id call) {
+  if (tape_mode() != TAPE_WRITING || call == CALL_MPI_Win_create_dynamic)
+    return;
+  char *base = attribute_of(window, MPI_WIN_BASE);
+  size_t size = call == CALL_MPI_Win_allocate_shared
+                    ? find_shared_memory(window, &base)
+                    : (size_t)*(MPI_Aint *)attribute_of(window, MPI_WIN_SIZE);
+  if (!base || !size)
+    return;
+  add(window, base, size, call != CALL_MPI_Win_create);
+  if (call != CALL_MPI_Win_create)
+    tape_append(
+        (struct record){RECORD_ALLOCATE, .call = call, .base = (uintptr_t)base, .offset = (int64_t)size},
+        NULL);
+}
+
+// A null `base` stands for any.
+static void remove_matching(MPI_Win window, const void *base, bool is_allocated_by_mpi) {
+  lock_acquire(&lock);
+  struct exposure *first = exposures;
+  for (struct exposure **link = &first; *link;) {
+    struct exposure *exposure = *link;
+    if (exposure->window != window || (base && exposure->base != base) ||
+        exposure->is_allocated_by_mpi != is_allocated_by_mpi) {
+      link = &exposure->next;
+      continue;
+    }
+    if (is_allocated_by_mpi)
+      closing = exposure->base;
+    *link = exposure->next;
+    free(exposure);
+  }
+  exposures = first;
+  lock_release(&lock);
+}
+
+void exposure_detach(MPI_Win window, const void *base) { remove_matching(window, base, false); }
+
+void exposure_begin_closing(MPI_Win window) { remove_matching(window, NULL, true); }
+
+void exposure_close_window(MPI_Win window) {
+  if (closing)
+    tape_append((struct record){RECORD_RELEASE, .call = CALL_MPI_Win_free, .base = (uintptr_t)closing}, NULL);
+  closing = NULL;
+  exposure_store_changes(CALL_MPI_Win_free);
+  remove_matching(window, NULL, false);
+}
+
+const char *exposure_base_of(const char *pointer) {
+  lock_acquire(&lock);
+  const struct exposure *exposure = exposures;
+  while (exposure && !(exposure->is_allocated_by_mpi && (size_t)(pointer - exposure->base) <= exposure->size))
+    exposure = exposure->next;
+  const char *base = exposure ? exposure->base : pointer;
+  lock_release(&lock);
+  return base;
+}
+
+static bool store_block(struct exposure *exposure, size_t offset, enum call_id call) {
+  size_t size = exposure->size - offset < TAPE_BLOCK_SIZE ? exposure->size - offset : TAPE_BLOCK_SIZE;
+  char *copy = exposure->copy + offset;
+  if (memcmp(copy, exposure->base + offset, size) == 0)
+    return false;
+  struct change change = {0};
+  memcpy(change.bytes, exposure->base + offset, size);
+  for (size_t i = 0; i < size; i++)
+    change.is_changed[i / 8] |= (change.bytes[i] != (uint8_t)copy[i]) << (i % 8);
+  memcpy(copy, change.bytes, size);
+  tape_append((struct record){RECORD_CHANGE, TAPE_NO_ARGUMENT, call, .base = (uintptr_t)exposure->base,
+                              .offset = (int64_t)offset, .size = sizeof change},
+              &change);
+  return true;
+}
+
+void exposure_store_changes(enum call_id call) {
+  if (!exposures)
+    return;
+  lock_acquire(&lock);
+  if (rounds_seen != rounds)
+    tape_append((struct record){RECORD_AWAIT, .call = call, .offset = rounds}, NULL);
+  bool has_changed = false;
+  for (struct exposure *exposure = exposures; exposure; exposure = exposure->next)
+    for (size_t offset = 0; offset < exposure->size; offset += TAPE_BLOCK_SIZE)
+      has_changed |= store_block(exposure, offset, call);
+  if (has_changed)
+    tape_append((struct record){RECORD_ADVANCE, .call = call}, NULL);
+  rounds_seen = rounds += has_changed;
+  lock_release(&lock);
+}
