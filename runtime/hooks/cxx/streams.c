@@ -19,21 +19,28 @@ static struct output_stream *streams[STREAM_COUNT];
 // The buffers that sync_with_stdio(false) made. Streams that share one use its first lock.
 static void *buffers[STREAM_COUNT];
 static struct futex_lock locks[STREAM_COUNT];
+// For the streams that rdbuf has redirected to a std::filebuf, which these virtual functions mark.
+static struct futex_lock file_lock;
+static void *const *file_buffer_functions;
 // A signal handler or a facet may write while its thread has a lock.
 static RUNTIME_TLS bool holds_lock;
 
+// The executable has its own copies of the objects that it names.
+static void *find_object(const char *symbol) {
+  void *unused_cache = NULL;
+  void *object = dlsym(RTLD_DEFAULT, symbol);
+  return object ? object : library_lookup(symbol, &unused_cache, NULL);
+}
+
 LIBRARY_WRAPPER(void, construct_streams, "_ZNSt8ios_base4InitC1Ev", (void *initialiser)) {
+  enum { VTABLE_HEADER = 2 };
   HIDDEN(construct_streams)(initialiser);
   if (streams[0] || !library_is_shared())
     return;
   locales_prepare();
-  for (size_t i = 0; i < STREAM_COUNT; i++) {
-    void *unused_cache = NULL;
-    // The executable has its own copies of those that it names.
-    streams[i] = dlsym(RTLD_DEFAULT, stream_symbols[i]);
-    if (!streams[i])
-      streams[i] = library_lookup(stream_symbols[i], &unused_cache, __builtin_return_address(0));
-  }
+  file_buffer_functions = (void **)find_object("_ZTVSt13basic_filebufIcSt11char_traitsIcEE") + VTABLE_HEADER;
+  for (size_t i = 0; i < STREAM_COUNT; i++)
+    streams[i] = find_object(stream_symbols[i]);
 }
 
 LIBRARY_WRAPPER(bool, synchronise, "_ZNSt8ios_base15sync_with_stdioEb", (bool is_wanted)) {
@@ -73,18 +80,25 @@ struct output_stream *flush_narrow(struct output_stream *stream) __asm__("_ZNSo5
 struct output_stream *
 flush_wide(struct output_stream *stream) __asm__("_ZNSt13basic_ostreamIwSt11char_traitsIwEE5flushEv");
 
+// Null for stdio's buffers, and for the program's own, which may take locks themselves.
+static struct futex_lock *lock_of(const void *buffer) {
+  for (size_t i = 0; i < STREAM_COUNT; i++)
+    if (buffers[i] == buffer)
+      return &locks[i];
+  return *(void *const *const *)buffer == file_buffer_functions ? &file_lock : NULL;
+}
+
 // No exception may leave while the lock is held, so the tied stream, which could throw, is flushed before.
 static void lock_buffer(struct operation *operation, struct output_stream *(*flush)(struct output_stream *)) {
   struct stream_state *state = &operation->copy.state;
-  size_t index = 0;
-  while (index < STREAM_COUNT && buffers[index] != state->buffer)
-    index++;
-  if (index == STREAM_COUNT || !state->buffer || holds_lock)
+  // A stream that has failed does not touch its buffer, which may be gone.
+  operation->lock = state->buffer && !state->error_bits && !holds_lock ? lock_of(state->buffer) : NULL;
+  if (!operation->lock)
     return;
-  if (state->tie && !state->error_bits)
+  if (state->tie)
     flush(state->tie);
   state->tie = NULL;
-  operation->lock = &locks[index];
+
   holds_lock = true;
   futex_lock_acquire(operation->lock);
   _pthread_cleanup_push(&operation->cleanup, unlock, operation->lock);

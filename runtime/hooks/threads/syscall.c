@@ -1,6 +1,6 @@
 // syscall(), through which programs reach futexes and whatever their C library once had no function for.
 // A number that has a function now goes to that function's wrapper.
-#include "runtime/hooks/hook.h"
+#include "runtime/hooks/libc/input.h"
 #include "runtime/hooks/threads/futex.h"
 #include "runtime/order/thread.h"
 #include "runtime/os/system.h"
@@ -14,7 +14,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/mman.h>
-#include <sys/random.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/sysinfo.h>
@@ -37,19 +36,26 @@ static long call_kernel(long number, const long *a) {
   return as_library_result(os_syscall(number, a[0], a[1], a[2], a[3], a[4], a[5]));
 }
 
-// Unlike the function, the system call returns the size of the mask.
-static long get_affinity(const long *a) {
-  uint64_t mask[1024];
-  struct hook hook;
-  if (!hook_enter(&hook, CALL_syscall, NULL, SYS_sched_getaffinity))
-    return call_kernel(SYS_sched_getaffinity, a);
-  size_t room = (unsigned)a[1] < sizeof mask ? (unsigned)a[1] : sizeof mask;
-  long result = hook_replaying() ? hook_await(&hook) : OS_CALL(sched_getaffinity, a[0], room, mask);
-  size_t size = result > 0 ? (size_t)result : 0;
-  hook_end_with_data(&hook, NULL, result, mask, size);
-  hook_leave(&hook);
-  access_copy_out((void *)a[2], mask, size);
-  return as_library_result(result);
+// For the calls that programs make most often, which they may also use to define a function of the same name.
+static long call_as_input(long number, long *a) {
+  struct input input;
+  if (!input_enter(&input, CALL_syscall, (uint64_t)number))
+    return call_kernel(number, a);
+  if (number == SYS_getrandom) {
+    a[0] = (long)input_buffer(&input, (void *)a[0], a[1], EXTENT_COUNTED, 1);
+  } else if (number == SYS_sched_getaffinity) {
+    a[2] = (long)input_buffer(&input, (void *)a[2], (unsigned)a[1], EXTENT_COUNTED, 1);
+  } else if (number == SYS_getcpu) {
+    for (size_t i = 0; i < 2; i++)
+      a[i] = (long)input_buffer(&input, (void *)a[i], sizeof(unsigned), EXTENT_WHOLE, 1);
+  }
+  return input_leave(&input, hook_replaying() ? 0 : call_kernel(number, a));
+}
+
+// A program's own definition replaces a wrapper, and may well be the caller.
+static bool is_wrapper(uintptr_t function) {
+  extern RUNTIME_DATA const char __start_partrace_text[], __stop_partrace_text[];
+  return function >= (uintptr_t)__start_partrace_text && function < (uintptr_t)__stop_partrace_text;
 }
 
 static void warn_of(long number) {
@@ -66,9 +72,9 @@ static void warn_of(long number) {
 #define I(index) ((int)a[index])
 // clang-format off
 #define FUNCTIONS(X) \
-  X(getpid, ) X(getppid, ) X(gettid, ) X(getpgrp, ) X(getuid, ) X(geteuid, ) X(getgid, ) X(getegid, ) \
-  X(sched_yield, ) X(sched_setaffinity, I(0), a[1], P(2)) X(getcpu, P(0), P(1)) \
-  X(getrandom, P(0), a[1], I(2)) X(uname, P(0)) X(sysinfo, P(0)) X(getrusage, I(0), P(1)) \
+  X(getpid, ) X(getppid, ) X(getpgrp, ) X(getuid, ) X(geteuid, ) X(getgid, ) X(getegid, ) \
+  X(sched_setaffinity, I(0), a[1], P(2)) \
+  X(uname, P(0)) X(sysinfo, P(0)) X(getrusage, I(0), P(1)) \
   X(clock_gettime, I(0), P(1)) X(clock_getres, I(0), P(1)) X(gettimeofday, P(0), P(1)) X(time, P(0)) \
   X(nanosleep, P(0), P(1)) X(kill, I(0), I(1)) X(tgkill, I(0), I(1), I(2)) \
   X(open, P(0), I(1), I(2)) X(openat, I(0), P(1), I(2), I(3)) X(close, I(0)) X(lseek, I(0), a[1], I(2)) \
@@ -80,18 +86,23 @@ static void warn_of(long number) {
   X(mmap, P(0), a[1], I(2), I(3), I(4), a[5]) X(munmap, P(0), a[1])
 // clang-format on
 
-static long call_function(long number, const long *a, uintptr_t caller) {
+static long call_function(long number, long *a, uintptr_t caller) {
   switch (number) {
 #define CASE(name, ...)                                                                                      \
   case SYS_##name:                                                                                           \
-    return (long)name(__VA_ARGS__);
+    if (is_wrapper((uintptr_t)(name)))                                                                       \
+      return (long)name(__VA_ARGS__);                                                                        \
+    break;
     FUNCTIONS(CASE)
+  case SYS_gettid:
+  case SYS_getrandom:
+  case SYS_getcpu:
   case SYS_sched_getaffinity:
-    return get_affinity(a);
-  case SYS_tkill:
-    return tgkill(getpid(), I(0), I(1));
+    return call_as_input(number, a);
+
   case SYS_exit_group:
     _exit(I(0));
+  case SYS_sched_yield:
   case SYS_membarrier:
   case SYS_madvise:
   case SYS_mprotect:
@@ -99,10 +110,11 @@ static long call_function(long number, const long *a, uintptr_t caller) {
   case SYS_set_mempolicy:
     return call_kernel(number, a);
   default:
-    if (modules_is_instrumented(caller))
-      warn_of(number);
-    return call_kernel(number, a);
+    break;
   }
+  if (modules_is_instrumented(caller))
+    warn_of(number);
+  return call_kernel(number, a);
 }
 
 // Whether a library that is not instrumented waits on a futex depends on races that nothing records, so only

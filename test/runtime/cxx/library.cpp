@@ -7,6 +7,7 @@
 #include "../Inputs/team.h"
 
 #include <atomic>
+#include <fstream>
 #include <iomanip>
 #include <iostream>
 #include <memory>
@@ -162,6 +163,10 @@ void memory(int id) {
 int main(int count, char **) {
   std::ios_base::sync_with_stdio(count == 1);
   run("streams", streams);
+  std::ofstream file("log");
+  std::streambuf *const console = std::cout.rdbuf(file.rdbuf());
+  run("redirected", streams);
+  std::cout.rdbuf(console);
   run("statics", statics);
   run("exceptions", exceptions);
   run("locales", locales);

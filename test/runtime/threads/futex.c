@@ -18,6 +18,10 @@
 static _Atomic int word;
 static volatile unsigned order, count;
 
+// As in programs that are older than these functions.
+pid_t gettid(void) { return (pid_t)syscall(SYS_gettid); }
+int sched_yield(void) { return (int)syscall(SYS_sched_yield); }
+
 static void see_result(long result) { mix(&order, result < 0 ? errno : result); }
 
 static void work(int number) {
@@ -31,7 +35,7 @@ static void work(int number) {
     word = 0;
     see_result(syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, 1));
   }
-  mix(&order, syscall(SYS_gettid));
+  mix(&order, gettid());
 }
 
 int main(int argument_count, char **arguments) {
