@@ -78,11 +78,14 @@ void heap_free(void *pointer) {
   struct block_header *block = header_of(pointer);
   // The C library aborts on these, and a user who records is often after just that failure.
   if (block->state != BLOCK_IN_USE || block->size_class >= CLASS_COUNT) {
-    os_message("free(): %s",
-               block->state == BLOCK_FREE ? "double free" : "invalid pointer or corrupted heap");
+    os_message("free(): %s", block->state == BLOCK_FREE || block->state == BLOCK_ORPHANED
+                                 ? "double free"
+                                 : "invalid pointer or corrupted heap");
     abort();
   }
   block->state = BLOCK_FREE;
+  if (!thread_self && mode_get() != MODE_OFF)
+    pool_abandon(block);
   if (!heap_is_available())
     return;
   if (block->size_class >= FIRST_LARGE_CLASS) {

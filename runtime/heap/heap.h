@@ -15,7 +15,7 @@ bool heap_owns(const void *pointer);
 
 // Null without memory. `is_zeroed` may be null.
 void *heap_allocate(size_t size, size_t alignment, bool *is_zeroed);
-// If the heap is not available, the block is never reused.
+// A block that is freed inside a wrapped call, or after recording has stopped, is never reused.
 void heap_free(void *pointer);
 size_t heap_usable_size(const void *pointer);
 

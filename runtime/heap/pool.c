@@ -13,6 +13,7 @@ enum {
   RETAINED_BYTES = 64 * 1024 * 1024,
   // Keeps blocks of equal size from competing for the same cache sets.
   COLOUR_STEP = 5 * 64,
+  ORPHANS_A_TURN = 2 * MAX_BATCH,
 };
 
 // Everything here changes only in turns, and so in the same way in replay.
@@ -124,20 +125,71 @@ static bool begin_turn(struct hook *hook, enum call_id call, uint32_t size_class
   return true;
 }
 
+static void put(struct block_header *first, struct block_header *last) {
+  if (last->size_class >= FIRST_LARGE_CLASS)
+    retire_large(last);
+  last->next = free_blocks[last->size_class].first;
+  free_blocks[last->size_class].first = first;
+}
+
+static _Atomic(struct block_header *) orphans;
+
+void pool_abandon(struct block_header *block) {
+  __atomic_store_n(&block->state, BLOCK_ORPHANED, __ATOMIC_RELEASE);
+  if (hook_replaying())
+    return;
+  block->next = orphans;
+  while (!atomic_compare_exchange_weak(&orphans, &block->next, block)) {
+  }
+}
+
+// Only the holder of the turn takes any.
+static struct block_header *take_orphan(void) {
+  struct block_header *block = orphans;
+  while (block && !atomic_compare_exchange_weak(&orphans, &block, block->next)) {
+  }
+  return block;
+}
+
+// Nothing orders an unrecorded thread, so replay waits until it has freed the block again. Counting rounds
+// rather than time lets a debugger pause.
+static void adopt(struct hook *hook, struct block_header *block) {
+  enum { MAX_ROUNDS = 10 * 1000 };
+  for (int round = 0; __atomic_load_n(&block->state, __ATOMIC_ACQUIRE) != BLOCK_ORPHANED; round++) {
+    if (round == MAX_ROUNDS)
+      hook_diverge(hook, "a block that an unrecorded thread has freed", "it is still in use",
+                   "a thread that a library started does not do what it did");
+    os_sleep(MILLISECOND);
+  }
+  block->state = BLOCK_FREE;
+  put(block, block);
+}
+
+// A turn's result is twice the number of orphans that it adopts, plus 1 if it has failed.
 static void end_turn(struct hook *hook, bool has_failed) {
-  if (hook_end(hook, NULL, has_failed) != has_failed)
+  static struct block_header *adopted[ORPHANS_A_TURN];
+  size_t count = hook_replaying() ? (size_t)hook_await(hook) / 2 % (ORPHANS_A_TURN + 1) : 0;
+  while (!hook_replaying() && count < ORPHANS_A_TURN && (adopted[count] = take_orphan()))
+    count++;
+  int64_t result = 2 * (int64_t)count + has_failed;
+  if (hook_end_with_data(hook, NULL, result, (void *)adopted, count * sizeof(void *)) != result)
     hook_diverge(hook, "memory from malloc", "no memory",
                  "the replay has less memory than the recording had");
+  for (size_t i = 0; i < count; i++)
+    adopt(hook, adopted[i]);
   hook_unlock(hook, &pool_lock);
   hook_leave(hook);
 }
+
+void pool_hold(struct hook *hook) { hook_lock(hook, &pool_lock); }
+void pool_let_go(struct hook *hook) { hook_unlock(hook, &pool_lock); }
 
 struct block_list pool_take(uint32_t size_class) {
   struct hook hook;
   struct block_list list = {0};
   if (!begin_turn(&hook, CALL_malloc, size_class))
     return list;
-  if (!hook_replaying() || hook_await(&hook) == 0)
+  if (!hook_replaying() || hook_await(&hook) % 2 == 0)
     list = take(size_class);
   end_turn(&hook, !list.first);
   return list;
@@ -150,9 +202,6 @@ void pool_give(uint32_t size_class, struct block_list blocks) {
   struct block_header *last = blocks.first;
   while (last->next)
     last = last->next;
-  if (size_class >= FIRST_LARGE_CLASS)
-    retire_large(last);
-  last->next = free_blocks[size_class].first;
-  free_blocks[size_class].first = blocks.first;
+  put(blocks.first, last);
   end_turn(&hook, false);
 }

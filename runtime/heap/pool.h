@@ -10,6 +10,7 @@ enum block_state {
   BLOCK_FREE = 0xf4ee,
   BLOCK_UNTOUCHED = 0x2e40,
   BLOCK_IN_USE = 0xa110,
+  BLOCK_ORPHANED = 0x04fa,
   BLOCK_ALIGNED = 0xa119
 };
 
@@ -54,5 +55,12 @@ size_t pool_batch_size(uint32_t size_class);
 // Each is a logged call. The first gives an empty list without memory.
 struct block_list pool_take(uint32_t size_class);
 void pool_give(uint32_t size_class, struct block_list blocks);
+// For a thread that is not recorded. A later turn takes the block back, and logs that.
+void pool_abandon(struct block_header *block);
+
+// Keeps the pool unchanged during a begun call.
+struct hook;
+void pool_hold(struct hook *hook);
+void pool_let_go(struct hook *hook);
 
 #endif

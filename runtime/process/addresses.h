@@ -3,6 +3,8 @@
 #ifndef PARTRACE_PROCESS_ADDRESSES_H
 #define PARTRACE_PROCESS_ADDRESSES_H
 
+#include "runtime/log/events.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -12,6 +14,11 @@ bool addresses_fix(char **arguments, char **environment);
 
 // Chooses where the main thread's frames begin, leaving room for a larger environment in replay.
 uintptr_t addresses_choose_stack_start(void);
+// Replay: takes that from the recording, and the arguments and environment as well.
 void addresses_set_stack_start(uintptr_t address);
+
+// Takes the pieces of each argument and then each variable, as they are logged. The program gets these
+// copies.
+void addresses_keep_string(enum event_kind kind, struct bytes piece, bool continues);
 
 #endif

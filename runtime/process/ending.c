@@ -4,6 +4,7 @@
 #include "runtime/order/journal.h"
 #include "runtime/order/timing.h"
 #include "runtime/process/folder.h"
+#include "runtime/process/fork_family.h"
 #include "runtime/process/modules.h"
 #include "runtime/process/options.h"
 #include "runtime/process/process.h"
@@ -11,6 +12,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -26,8 +28,15 @@ static void close_log(struct thread *self, struct event_process_end *ending) {
   ending->thread = self && ending->how != ENDING_SIGNAL ? (int64_t)self->id : -1;
   writer_append_process(EVENT_process_end, ending);
   writer_close_log();
-  if (has_exited && ending->status == 0 && *options.keep == 'f')
+  if (has_exited && ending->status == 0 && *options.keep == 'f' && !family_is_child())
     folder_discard();
+}
+
+static void finish_replay(struct thread *self) {
+  family_begin_leaving();
+  follow_to_process_end(self);
+  if (family_is_child())
+    family_release_child();
 }
 
 void ending_finish(struct event_process_end ending) {
@@ -42,7 +51,7 @@ void ending_finish(struct event_process_end ending) {
   bool was_parked = self && atomic_load(&self->is_parked);
   __partrace_tls.resumed = was_parked ? __partrace_tls.resumed : UINT64_MAX;
   if (mode_get() == MODE_REPLAY)
-    follow_to_process_end(self);
+    finish_replay(self);
   else
     close_log(self, &ending);
   thread_detach();
@@ -67,6 +76,9 @@ static void end_by_exit(enum call_id call, int status) {
 // Registered first, so it runs after every handler and destructor of the program's.
 static void at_exit(int status, void *unused) {
   (void)unused;
+  // The C library would do this after the log's end, in no recorded order with other processes' output.
+  if (family_has_forked())
+    (void)fflush(stdout);
   end_by_exit(CALL_exit, status);
 }
 

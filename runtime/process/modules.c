@@ -1,5 +1,6 @@
 #include "runtime/process/modules.h"
 
+#include "runtime/hooks/process/recorded_modules.h"
 #include "runtime/log/definitions.h"
 #include "runtime/order/journal.h"
 #include "runtime/order/unsupported.h"
@@ -54,6 +55,10 @@ static struct module *find(struct module_list *list, uintptr_t address) {
 }
 
 bool modules_is_program(uintptr_t address) { return find(&program_modules, address); }
+
+bool modules_is_executable(uintptr_t address) {
+  return find(&program_modules, address) == program_modules.items;
+}
 
 bool modules_is_instrumented(uintptr_t address) {
   const struct module *module = find(&program_modules, address);
@@ -204,8 +209,7 @@ static void warn_if_unsupported(const struct dl_phdr_info *info) {
     unsupported_note("MPI, unless the executable is linked with Open MPI (--mpi),");
 }
 
-static int take_in(struct dl_phdr_info *info, size_t size, void *unused) {
-  (void)size, (void)unused;
+static struct module describe(const struct dl_phdr_info *info) {
   struct module module = {.start = UINTPTR_MAX,
                           .name_hash = XXH3_64bits(info->dlpi_name, strlen(info->dlpi_name))};
   for (const Elf64_Phdr *segment = info->dlpi_phdr; segment != info->dlpi_phdr + info->dlpi_phnum;
@@ -216,12 +220,33 @@ static int take_in(struct dl_phdr_info *info, size_t size, void *unused) {
       module.start = info->dlpi_addr + segment->p_vaddr;
     module.end = info->dlpi_addr + segment->p_vaddr + segment->p_memsz;
   }
-  for (size_t i = 0; i < all_modules.count; i++)
-    if (all_modules.items[i].start == module.start && all_modules.items[i].name_hash == module.name_hash)
-      return 0;
-  if (module.start == getauxval(AT_SYSINFO_EHDR))
-    return 0;
   module.note = (const struct module_note *)find_note(info, NOTE_NAME, 1).data;
+  return module;
+}
+
+static bool is_known(const struct module *module) {
+  for (size_t i = 0; i < all_modules.count; i++)
+    if (all_modules.items[i].start == module->start && all_modules.items[i].name_hash == module->name_hash)
+      return true;
+  return false;
+}
+
+// `partrace replay` has checked the files that the program starts with, but dlopen may find any.
+static void check_module(const struct dl_phdr_info *info, const struct module *module) {
+  if (thread_self && recording.is_whole && !recorded_modules_have(find_note(info, "GNU", NT_GNU_BUILD_ID))) {
+    os_message("cannot replay: the program loads %s, which is not the build that was recorded",
+               info->dlpi_name);
+    os_exit(STATUS_BAD_TRACE);
+  }
+  if (!recording_had_module_at(module->start))
+    divergence_suspect("the program or a library is loaded at another address than it was");
+}
+
+static int take_in(struct dl_phdr_info *info, size_t size, void *unused) {
+  (void)size, (void)unused;
+  struct module module = describe(info);
+  if (is_known(&module) || module.start == getauxval(AT_SYSINFO_EHDR))
+    return 0;
   add(&all_modules, &module);
   if (module.note || is_named(info, "libstdc++.") || is_named(info, "libc++"))
     add(&program_modules, &module);
@@ -236,11 +261,21 @@ static int take_in(struct dl_phdr_info *info, size_t size, void *unused) {
   if (mode_get() == MODE_RECORD) {
     log_module(info, &module);
     warn_if_unsupported(info);
-  } else if (mode_get() == MODE_REPLAY && module.note && !recording_had_module_at(module.start)) {
-    divergence_suspect("the program or a library is loaded at another address than it was");
+  } else if (mode_get() == MODE_REPLAY && module.note) {
+    check_module(info, &module);
   }
   return 0;
 }
+
+static int log_if_known(struct dl_phdr_info *info, size_t size, void *unused) {
+  (void)size, (void)unused;
+  struct module module = describe(info);
+  if (is_known(&module))
+    log_module(info, &module);
+  return 0;
+}
+
+void modules_log_again(void) { dl_iterate_phdr(log_if_known, NULL); }
 
 void modules_scan(void) {
   // After a fork the lock may belong to a thread that is gone, and nothing is recorded anyway.

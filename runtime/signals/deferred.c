@@ -83,6 +83,7 @@ void deferred_add(struct thread *self, const siginfo_t *info, ucontext_t *contex
 
 bool deferred_take(struct thread *self, unsigned long blocked, siginfo_t *info) {
   struct thread_signals *signals = self->signals;
+  self->has_deferred_signals = signals && signals->count;
   while (self->has_deferred_signals) {
     struct deferred_signal first = signals->queue[0];
     memmove(signals->queue, signals->queue + 1, --signals->count * sizeof first);

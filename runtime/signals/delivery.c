@@ -11,6 +11,7 @@
 #include "runtime/signals/actions.h"
 #include "runtime/signals/deferred.h"
 #include "runtime/signals/fatal.h"
+#include "runtime/signals/rewind.h"
 #include "runtime/signals/stack.h"
 
 #include <errno.h>
@@ -116,6 +117,7 @@ static void deliver_deferred(struct thread *self, bool is_recordable, ucontext_t
   siginfo_t info;
   unsigned long mask = actions_change_mask(SIG_BLOCK, ~0UL);
   struct delivery delivery = {&info, context, context ? context->uc_sigmask.__val[0] : mask};
+  rewind_catch_up(self);
   while (deferred_take(self, delivery.mask, &info))
     deliver(self, is_recordable && thread_self, &delivery);
   actions_change_mask(SIG_SETMASK, mask);
@@ -153,6 +155,7 @@ static const struct event *next_signal(struct thread *self, enum signal_delivery
 }
 
 static void replay_signals(struct thread *self, enum signal_delivery when) {
+  rewind_catch_up(self);
   for (const struct event *event = NULL;
        (event = next_signal(self, when)) && event->as.signal.tick == position_of(self) + 1;)
     replay_signal(self, event, NULL);
@@ -180,6 +183,7 @@ static bool is_from_abort(int number) {
 static void catch_fault(struct thread *self, const struct delivery *delivery, const struct action *action) {
   bool may_return = is_in_call(self);
   bool must_end = is_from_abort(delivery->info->si_signo);
+  struct rewind_point point = rewind_save(self);
   const struct event *event = mode_get() == MODE_REPLAY ? next_signal(self, DELIVERY_FOR_FAULT) : NULL;
   if (event && event->as.signal.signal == (uint64_t)delivery->info->si_signo)
     replay_signal(self, event, delivery->context);
@@ -193,10 +197,12 @@ static void catch_fault(struct thread *self, const struct delivery *delivery, co
     unpark(self);
   } else if (must_end || actions_get(delivery->info->si_signo).requested.sa_handler == SIG_DFL) {
     fatal_end_process(delivery->info, delivery->context); // it would only fault again
+  } else if (thread_is_alone) {
+    rewind_to(self, point);
   } else if (mode_get() == MODE_REPLAY) {
     follow_halt(self);
   } else {
-    writer_stop("a signal handler returned to the instruction that faulted");
+    writer_stop("a signal handler returned to the instruction that faulted, in a program with threads");
     thread_detach();
   }
 }

@@ -68,14 +68,17 @@ static void check_cpu(const struct session *session, const char *recorded_featur
 }
 
 void binaries_check(const struct session *session, bool is_forced) {
-  g_autoptr(GHashTable) checked = g_hash_table_new(g_str_hash, g_str_equal);
+  g_autoptr(GHashTable) checked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   for (guint rank = 0; rank < session->trace->processes->len; rank++) {
     const struct trace_process *process = session->trace->processes->pdata[rank];
-    if (g_hash_table_add(checked, (char *)process->cpu_features))
+    if (g_hash_table_add(checked, g_strdup(process->cpu_features)))
       check_cpu(session, process->cpu_features);
-    for (guint index = 0; index < process->modules->len; index++)
-      if (g_hash_table_add(checked, (char *)module_at(process, index)->path))
-        check_module(session, module_at(process, index), is_forced);
+    for (guint index = 0; index < process->modules->len; index++) {
+      const struct trace_module *module = module_at(process, index);
+      // A program may load several builds from one path in turn.
+      if (g_hash_table_add(checked, g_strconcat(module->build_id, module->path, NULL)))
+        check_module(session, module, is_forced);
+    }
   }
 }
 
@@ -138,6 +141,16 @@ static char *stage(const struct trace_module *module, const char *folder) {
   return path;
 }
 
+// dlopen finds each build in a folder of its own. The loader's search finds the first of each name.
+static void stage_library(const struct trace_module *module, const char *folder) {
+  g_autofree char *identity = g_path_get_basename(module->copy);
+  g_autofree char *own_folder = g_build_filename(folder, module->instrumented ? identity : NULL, NULL);
+  g_autofree char *path = stage(module, own_folder);
+  g_autofree char *link = g_build_filename(folder, strrchr(path, '/'), NULL);
+  if (symlink(path, link) != 0 && errno != EEXIST)
+    command_fail(STATUS_IO_ERROR, "cannot create %s: %s", link, g_strerror(errno));
+}
+
 // The loader must find these as it did, through its cache, or they would get other addresses.
 static bool is_system_library(const struct trace_module *module) {
   return !module->instrumented &&
@@ -156,7 +169,7 @@ char *binaries_stage(const struct session *session, const struct trace_process *
   *library_folder = g_build_filename(session->folder, SESSION_LIBRARY_FOLDER, NULL);
   for (guint index = 1; index < process->modules->len; index++)
     if (!is_system_library(module_at(process, index)))
-      g_free(stage(module_at(process, index), *library_folder));
+      stage_library(module_at(process, index), *library_folder);
   g_autofree char *identity = g_path_get_basename(executable->copy);
   g_autofree char *folder = g_build_filename(session->folder, "bin", identity, NULL);
   return stage(executable, folder);
