@@ -1,5 +1,6 @@
 // Starts and ends the recording of files.
 #include "runtime/hooks/files/descriptors.h"
+#include "runtime/hooks/files/guard.h"
 #include "runtime/hooks/files/host.h"
 #include "runtime/hooks/libc/stream.h"
 #include "runtime/os/mode.h"
@@ -21,6 +22,8 @@ static void start(int count, char **arguments, char **environment) {
   if (mode_get() == MODE_RECORD) {
     struct job job = job_identify(arguments, environment);
     host_join(job.rank, job.ranks);
+  } else {
+    guard_user_files();
   }
   descriptors_start();
   (void)on_exit(at_exit, NULL);

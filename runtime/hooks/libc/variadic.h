@@ -5,11 +5,14 @@
 #include <stdarg.h>
 
 // `call` finds what follows the parameter `last` in the va_list `arguments`.
-#define RETURN_WITH_ARGUMENTS(last, call)                                                                    \
+#define WITH_ARGUMENTS(last, call)                                                                           \
   va_list arguments;                                                                                         \
   va_start(arguments, last);                                                                                 \
-  __auto_type result = (call);                                                                               \
-  va_end(arguments);                                                                                         \
+  call;                                                                                                      \
+  va_end(arguments)
+
+#define RETURN_WITH_ARGUMENTS(last, call)                                                                    \
+  WITH_ARGUMENTS(last, __auto_type result = (call));                                                         \
   return result
 
 #endif
