@@ -120,7 +120,7 @@ static void add_transfer(struct timeline *timeline, const struct trace_event *ev
       stack_open(&timeline->stack, MODEL_TRANSFER, trace_find_site(event->process, transfer->site),
                  event->time - MIN(event->time, transfer->wait_time));
   frame->state.transfer = (struct model_transfer){transfer->address, transfer->lines, transfer->is_write,
-                                                  (const uint32_t *)(void *)sources->data, sources->len};
+                                                  (void *)sources->data, sources->len};
   stack_advance(&timeline->stack, event->time);
   stack_close(&timeline->stack, frame);
 }

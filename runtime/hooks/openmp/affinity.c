@@ -135,7 +135,7 @@ static char read_field_name(const char **format) {
   *format += *name == '{' ? strcspn(name, "}") : 0;
   *format += **format != 0;
   for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-    if (!strncmp(name, names[i] + 1, strlen(names[i] + 1)))
+    if (strstr(name, names[i] + 1) == name)
       return names[i][0];
   return *name;
 }

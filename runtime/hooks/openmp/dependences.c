@@ -67,10 +67,7 @@ static struct line *line_for(struct task *parent, uintptr_t address) {
 static void remove_line(struct task *parent, struct line *line) {
   *find_link(parent->table, line->address) = line->next_in_bucket;
   private_free(line);
-  if (--parent->table->line_count == 0) {
-    private_free(parent->table);
-    parent->table = NULL;
-  }
+  parent->table->line_count--;
 }
 
 static bool can_be_met(const struct dependence *dependence) {
@@ -121,6 +118,8 @@ static struct task **meet_first(struct line *line, struct task **ready) {
 }
 
 struct task *dependences_remove(struct task *task) {
+  if (!task->dependences)
+    return NULL;
   struct task *ready = NULL;
   struct task **end = &ready;
   for (size_t i = 0; i < task->dependence_count; i++) {
@@ -134,8 +133,11 @@ struct task *dependences_remove(struct task *task) {
       remove_line(task->parent, line);
   }
   *end = NULL;
-  if (task->dependences)
-    private_free(task->dependences);
+  private_free(task->dependences);
+  if (!task->parent->table->line_count) {
+    private_free(task->parent->table);
+    task->parent->table = NULL;
+  }
   return ready;
 }
 

@@ -3,38 +3,55 @@
 #include "runtime/hooks/openmp/memory.h"
 #include "runtime/hooks/openmp/team.h"
 
+#include <linux/futex.h>
 #include <stdlib.h>
 
 // omp_nest_lock_t points to one. The other locks are the first word of the program's own object.
 struct nest_lock {
-  struct lock lock;
+  struct word_lock lock;
   int depth;
   const void *_Atomic holder;
 };
 
-static void finish_holding(struct step *step, struct lock *lock) {
+enum { FREE, HELD, CONTENDED };
+enum { SPINS = 200 };
+
+static bool try_now(struct word_lock *lock) {
+  uint32_t expected = FREE;
+  return lock->state == FREE && atomic_compare_exchange_strong(&lock->state, &expected, HELD);
+}
+
+static void wait_and_take(struct step *step, struct word_lock *lock) {
+  for (int spin = 0; spin < SPINS; spin++, __builtin_ia32_pause())
+    if (try_now(lock))
+      return;
+  while (atomic_exchange(&lock->state, CONTENDED) != FREE)
+    step_sleep(step, &lock->state, CONTENDED);
+}
+
+static void finish_holding(struct step *step, struct word_lock *lock) {
   if (step->is_logged)
     hook_end(&step->hook, lock, 0);
   step_leave(step);
 }
 
-static void acquire(enum call_id call, struct lock *lock) {
+static void acquire(enum call_id call, struct word_lock *lock) {
   struct step step;
   step_enter(&step, call, lock, 0);
   if (step_is_replayed(&step)) {
     hook_await(&step.hook);
-    lock_acquire(lock);
-  } else if (!lock_try(lock)) {
+    wait_and_take(&step, lock);
+  } else if (!try_now(lock)) {
     step_begin(&step);
-    lock_acquire(lock);
+    wait_and_take(&step, lock);
   }
   finish_holding(&step, lock);
 }
 
-static bool try_to_acquire(enum call_id call, struct lock *lock) {
+static bool try_to_acquire(enum call_id call, struct word_lock *lock) {
   struct step step;
   step_enter(&step, call, lock, 0);
-  if (step_is_replayed(&step) ? hook_poll_will_miss(&step.hook) : !lock_try(lock)) {
+  if (step_is_replayed(&step) ? hook_poll_will_miss(&step.hook) : !try_now(lock)) {
     if (step.is_logged)
       hook_poll_missed(&step.hook);
     step_leave(&step);
@@ -42,29 +59,30 @@ static bool try_to_acquire(enum call_id call, struct lock *lock) {
   }
   if (step_is_replayed(&step)) {
     hook_await(&step.hook);
-    lock_acquire(lock);
+    wait_and_take(&step, lock);
   }
   finish_holding(&step, lock);
   return true;
 }
 
 // Logged first, so that the next holder's step comes after this one.
-static void release(enum call_id call, struct lock *lock) {
+static void release(enum call_id call, struct word_lock *lock) {
   struct step step;
   step_enter(&step, call, lock, 0);
   if (step.is_logged)
     hook_end(&step.hook, lock, 0);
-  lock_release(lock);
+  if (atomic_exchange(&lock->state, FREE) == CONTENDED)
+    OS_CALL(futex, &lock->state, FUTEX_WAKE_PRIVATE, 1);
   step_leave(&step);
 }
 
-void openmp_critical(CONSTRUCT, struct lock *name) { acquire(CALL_omp_critical, name); }
-void openmp_end_critical(CONSTRUCT, struct lock *name) { release(CALL_omp_end_critical, name); }
+void openmp_critical(CONSTRUCT, struct word_lock *name) { acquire(CALL_omp_critical, name); }
+void openmp_end_critical(CONSTRUCT, struct word_lock *name) { release(CALL_omp_end_critical, name); }
 
-void openmp_init_lock(struct lock *lock) { *lock = (struct lock){0}; }
-void openmp_set_lock(struct lock *lock) { acquire(CALL_omp_set_lock, lock); }
-int openmp_test_lock(struct lock *lock) { return try_to_acquire(CALL_omp_test_lock, lock); }
-void openmp_unset_lock(struct lock *lock) { release(CALL_omp_unset_lock, lock); }
+void openmp_init_lock(struct word_lock *lock) { *lock = (struct word_lock){0}; }
+void openmp_set_lock(struct word_lock *lock) { acquire(CALL_omp_set_lock, lock); }
+int openmp_test_lock(struct word_lock *lock) { return try_to_acquire(CALL_omp_test_lock, lock); }
+void openmp_unset_lock(struct word_lock *lock) { release(CALL_omp_unset_lock, lock); }
 
 void openmp_init_nest_lock(struct nest_lock **handle) {
   *handle = visible_allocate(sizeof **handle);

@@ -1,6 +1,7 @@
 #include "runtime/hooks/openmp/step.h"
 
 #include "runtime/order/thread.h"
+#include "runtime/signals/signals.h"
 
 #include <linux/futex.h>
 
@@ -46,6 +47,18 @@ void step_note(enum call_id call, uint64_t argument) {
   struct step step;
   step_enter(&step, call, NULL, argument);
   step_finish(&step, 0);
+}
+
+// The wait may last until a handler has run.
+static void run_signal_handlers(struct step *step) {
+  if (step->is_logged && step->hook.thread->has_deferred_signals)
+    signals_deliver_parked(step->hook.thread);
+}
+
+// With a timeout, a signal ends the sleep even if its handler restarts calls.
+void step_sleep(struct step *step, _Atomic uint32_t *word, uint32_t value) {
+  run_signal_handlers(step);
+  os_futex_wait(word, value, 60ULL * SECOND);
 }
 
 uint64_t step_take_number(struct step *step) {
@@ -107,7 +120,7 @@ void bell_ring(struct bell *bell) {
   }
 }
 
-static bool spin(bool (*is_ready)(void *), void *context) {
+static bool spin(struct step *step, bool (*is_ready)(void *), void *context) {
   bool is_crowded = spare_processors < 0;
   uint64_t deadline = 0;
   for (unsigned round = 1; longest_spin && !(is_crowded && round > CROWDED_YIELDS); round++) {
@@ -119,6 +132,7 @@ static bool spin(bool (*is_ready)(void *), void *context) {
       deadline = deadline ? deadline : os_now() + longest_spin;
       if (os_now() > deadline)
         return false;
+      run_signal_handlers(step);
       OS_CALL(sched_yield);
     }
     if (is_ready(context))
@@ -131,13 +145,13 @@ void bell_await(struct step *step, struct bell *bell, bool (*is_ready)(void *), 
   if (step_is_replayed(step) || is_ready(context))
     return;
   step_begin(step);
-  if (spin(is_ready, context))
+  if (spin(step, is_ready, context))
     return;
   for (;;) {
     uint32_t rings = bell->rings;
     bell->has_sleepers = true;
     if (is_ready(context))
       return;
-    os_futex_wait(&bell->rings, rings, 0);
+    step_sleep(step, &bell->rings, rings);
   }
 }

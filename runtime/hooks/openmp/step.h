@@ -26,6 +26,9 @@ void step_finish_after(struct step *step, struct turn turn);
 // A whole step that waits for nothing.
 void step_note(enum call_id call, uint64_t argument);
 
+// Sleeps while the word keeps its value, or less long. Signal handlers run here, so the step must have begun.
+void step_sleep(struct step *step, _Atomic uint32_t *word, uint32_t value);
+
 // A number for a region or a task, which replay repeats. It becomes the step's argument.
 uint64_t step_take_number(struct step *step);
 

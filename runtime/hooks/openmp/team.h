@@ -13,6 +13,11 @@
 #define UNUSED __attribute__((unused))
 #define CONSTRUCT UNUSED const struct location *location, UNUSED int thread
 
+// A lock that the program holds. Unlike the runtime's own, its waiters run signal handlers. Zero is free.
+struct word_lock {
+  _Atomic uint32_t state;
+};
+
 struct location {
   int32_t reserved;
   int32_t flags;
@@ -131,7 +136,7 @@ struct team {
   struct member *parent; // the leader, in the enclosing team
   struct task *parent_task;
   struct contention_group *contention;
-  struct lock *reduction_lock;
+  struct word_lock *reduction_lock;
   struct controls controls;
   enum binding binding;
   bool is_league;
@@ -145,7 +150,7 @@ struct team {
   char apart_from_region[PARTRACE_LINE_SIZE];
   _Atomic uint64_t claimed; // a recording's threads race for these two, and log what they get
   _Atomic uint64_t singles;
-  struct lock own_reduction_lock;
+  struct word_lock own_reduction_lock;
   void *copy_source;
 
   char apart_from_counters[PARTRACE_LINE_SIZE];
