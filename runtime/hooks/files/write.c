@@ -9,6 +9,7 @@
 #include "runtime/hooks/libc/snapshot.h"
 #include "runtime/hooks/libc/variadic.h"
 #include "runtime/os/system.h"
+#include "runtime/process/fork_family.h"
 #include "runtime/replay/recording.h"
 
 #include <errno.h>
@@ -67,6 +68,7 @@ static ssize_t write_to_console(struct hook *hook, const struct target *target,
   static struct recorded_lock console;
   hook_lock(hook, &console);
   check_bytes(hook, request);
+  family_begin_output(hook);
   // A process that was killed here has most likely written its bytes.
   if (hook_replaying() && !hook_peek(hook))
     repeat(target, request->data, request->size);
@@ -74,6 +76,7 @@ static ssize_t write_to_console(struct hook *hook, const struct target *target,
   hook_data(hook, &result, sizeof result);
   if (hook_replaying() && result > 0)
     repeat(target, request->data, smaller(result, request->size));
+  family_end_output();
   hook_unlock(hook, &console);
   return result;
 }
