@@ -1,5 +1,6 @@
 // Runs before every constructor, and decides whether the process records, replays or just runs.
 #include "runtime/heap/heap.h"
+#include "runtime/hooks/process/helpers.h"
 #include "runtime/hooks/threads/life.h"
 #include "runtime/log/definitions.h"
 #include "runtime/order/directory.h"
@@ -9,6 +10,7 @@
 #include "runtime/process/ending.h"
 #include "runtime/process/facts.h"
 #include "runtime/process/folder.h"
+#include "runtime/process/fork.h"
 #include "runtime/process/modules.h"
 #include "runtime/process/options.h"
 #include "runtime/process/process.h"
@@ -61,6 +63,7 @@ static void start_recording(char **arguments, char **environment) {
   bool is_wanted = *options.record == '1';
   bool has_fixed_addresses = is_wanted && addresses_fix(arguments, environment);
   struct job job = job_identify(arguments, environment);
+  helpers_find_parent(&job, environment);
   if (*options.help == '1' && job.rank == 0)
     options_print_help();
   if (!is_wanted || !folder_claim(&job))
@@ -93,6 +96,7 @@ static void start(int count, char **arguments, char **environment) {
     heap_init();
     signals_init();
     ending_init();
+    fork_init();
     life_start_main_thread();
   }
   errno = saved_errno;
