@@ -139,7 +139,8 @@ uint64_t follow_poll(struct thread *self, uint64_t tick) {
   script_note_progress();
   follow_catch_up(self);
   const struct event *event = script_peek(self);
-  if (event && (script_tick_of(event) <= position_of(self) || script_tick_of(event) == NO_POSITION))
+  // An event without a tick may be a detail of the call that a signal handler has interrupted.
+  if (event && script_tick_of(event) <= position_of(self))
     divergence_report(self, (struct divergence){.actual = "went past it; its last call was",
                                                 .site = __partrace_tls.call_site,
                                                 .tick = position_of(self) + 1,
