@@ -123,6 +123,17 @@ static const struct trace_process *choose_debugged(const struct session_request 
   return chosen ? chosen : trace->processes->pdata[0];
 }
 
+static int run(char **operands);
+
+// A job that ends by exec goes on in a trace of its own, if its next program is traced.
+static int follow_exec(const struct session_request *request) {
+  char *successor = g_build_filename(request->trace->folder, TRACE_EXEC_FOLDER, NULL);
+  if (g_file_test(successor, G_FILE_TEST_IS_DIR))
+    return run((char *[]){successor, NULL});
+  command_warn("the replay ends at exec: the next program was not recorded, and is not run again");
+  return EXIT_SUCCESS;
+}
+
 static int replay(const struct session_request *request, struct event_name event) {
   struct session session = session_create(request);
   binaries_check(&session, is_forced);
@@ -138,7 +149,9 @@ static int replay(const struct session_request *request, struct event_name event
            event.thread->number, event.index);
     standing_print(&session, stdout);
   }
-  return verdict.status;
+  const struct trace_ending *ending = ((const struct trace_process *)session.processes->pdata[0])->ending;
+  bool has_execed = verdict.has_arrived && !event.thread && ending && ending->how == ENDING_EXEC;
+  return has_execed && !payload_ranks ? follow_exec(request) : verdict.status;
 }
 
 static void check_combination(bool is_debugged, char **gdb_arguments) {
