@@ -78,11 +78,10 @@ static void supervise_run(const struct debugger *debugger, int connection) {
 }
 
 // The terminal's signals are for the debugger alone.
-G_NORETURN static void answer(const struct debugger *debugger, int connection) {
+G_NORETURN static void answer(const struct debugger *debugger, int connection, const char *request) {
   setpgid(0, 0);
   prctl(PR_SET_PDEATHSIG, SIGTERM);
   (void)signal(SIGTTOU, SIG_IGN);
-  g_autofree char *request = read_all(connection);
   if (g_str_equal(request, START_REQUEST)) {
     supervise_run(debugger, connection);
   } else {
@@ -103,6 +102,8 @@ static int serve(const struct debugger *debugger, int listener, GPid gdb) {
   sigaddset(&blocked, SIGQUIT);
   sigprocmask(SIG_BLOCK, &blocked, NULL);
   int result = 0;
+  int failure = 0; // the last run's, if it could not start
+  g_autoptr(GHashTable) supervisors = g_hash_table_new(NULL, NULL);
   for (guint children = 1; children;) {
     int status = 0;
     pid_t pid = waitpid(-1, &status, WNOHANG);
@@ -111,18 +112,23 @@ static int serve(const struct debugger *debugger, int listener, GPid gdb) {
       result = WIFSIGNALED(status) ? JOB_SIGNAL_STATUS + WTERMSIG(status) : WEXITSTATUS(status);
       gdb = 0;
     }
+    if (g_hash_table_remove(supervisors, GINT_TO_POINTER(pid)) && WIFEXITED(status))
+      failure = WEXITSTATUS(status);
     if (sigtimedwait(&endings, NULL, &(struct timespec){0}) > 0 && gdb)
       kill(gdb, SIGTERM);
     if (pid || poll(&(struct pollfd){.fd = listener, .events = POLLIN}, 1, POLL_MILLISECONDS) <= 0)
       continue;
     int connection = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
+    g_autofree char *request = read_all(connection);
     pid_t child = connection < 0 ? -1 : fork();
     if (child == 0)
-      answer(debugger, connection);
+      answer(debugger, connection, request);
+    if (child > 0 && g_str_equal(request, START_REQUEST))
+      g_hash_table_add(supervisors, GINT_TO_POINTER(child));
     children += child > 0;
     close(connection);
   }
-  return result;
+  return failure ? failure : result;
 }
 
 int debugger_run(struct debugger *debugger) {

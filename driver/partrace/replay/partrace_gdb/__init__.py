@@ -19,6 +19,7 @@ def load(executable: str, socket_path: str, wrapper: str, port: int, has_goal: b
     if port:
         escaped = "".join(c if c.isalnum() or c in "/._-" else "\\" + c for c in executable)
         gdb.execute(f"file {escaped}", to_string=True)
+        gdb.execute("set sysroot /")
         gdb.execute(f"target extended-remote 127.0.0.1:{port}")
     else:
         gdb.execute("set startup-with-shell on")

@@ -12,7 +12,7 @@ from . import server
 STOP_FUNCTION = "__partrace_stop"
 _FAULTS = ("SIGSEGV", "SIGBUS", "SIGFPE", "SIGILL", "SIGABRT", "SIGSYS")
 _INTERRUPTIONS = ("SIGSTOP", "SIGINT", "SIGTRAP")
-_STEPPING_COMMANDS = ("step", "next", "finish", "until", "advance")
+_STEPPING_COMMANDS = ("step", "next")
 
 _runtime_code = range(0)
 _silenced: list[str] = []
@@ -72,7 +72,7 @@ def silent_breakpoint(location: str) -> gdb.Breakpoint:
 
 
 class _LeaveRuntime(gdb.Command):
-    """Run the selected thread until it is back in the program's code. Stepping commands do this first."""
+    """Run the selected thread until it is back in the program's code. `step` and `next` do this first."""
 
     def __init__(self) -> None:
         super().__init__("partrace leave-runtime", gdb.COMMAND_RUNNING)
