@@ -31,16 +31,16 @@ json_object *frame_output_json(const GArray *frames) {
   json_object *array = json_object_new_array();
   for (guint i = 0; i < frames->len; i++) {
     const struct symbols_frame *frame = &g_array_index(frames, struct symbols_frame, i);
-    json_object *object = json_object_new_object();
-    json_set(object, "address", frame->address ? json_address(frame->address) : NULL);
-    json_set_text(object, "module", frame->module ? frame->module->path : NULL);
-    json_set_text(object, "function", frame->function);
-    json_set_text(object, "file", frame->file);
-    json_set_number(object, "line", frame->line);
-    json_set_number(object, "column", frame->column);
-    json_set(object, "inlined", json_object_new_boolean(frame->is_inlined));
-    json_set(object, "definition", json_object_new_boolean(frame->is_definition));
-    json_object_array_add(array, object);
+    json_object *value = json_object_new_object();
+    json_set(value, "address", frame->address ? json_address(frame->address) : NULL);
+    json_set_text(value, "module", frame->module ? frame->module->path : NULL);
+    json_set_text(value, "function", frame->function);
+    json_set_text(value, "file", frame->file);
+    json_set_number(value, "line", frame->line);
+    json_set_number(value, "column", frame->column);
+    json_set(value, "inlined", json_object_new_boolean(frame->is_inlined));
+    json_set(value, "definition", json_object_new_boolean(frame->is_definition));
+    json_object_array_add(array, value);
   }
   return array;
 }

@@ -9,9 +9,9 @@
 typedef void describe_item(json_object *object, const void *item);
 
 static void append_item(json_object *array, describe_item *describe, const void *item) {
-  json_object *object = json_object_new_object();
-  describe(object, item);
-  json_object_array_add(array, object);
+  json_object *value = json_object_new_object();
+  describe(value, item);
+  json_object_array_add(array, value);
 }
 
 static json_object *describe_structs(GArray *items, describe_item *describe) {

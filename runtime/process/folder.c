@@ -188,7 +188,8 @@ static bool find_folder_of_job(const char *line) {
   DIR *listing = opendir(root);
   struct dirent *entry = NULL;
   while (listing && (entry = readdir(listing)) &&
-         (strcmp(entry->d_name, TRACE_LATEST_LINK) == 0 || !is_folder_of_job(entry->d_name, line)))
+         (*entry->d_name == '.' || strcmp(entry->d_name, TRACE_LATEST_LINK) == 0 ||
+          !is_folder_of_job(entry->d_name, line)))
     continue;
   if (listing)
     closedir(listing);
