@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { HOST_QUEUES = 256, HOST_BUCKETS = 1 << 14, HOST_BUCKET_SIZE = 10, HOST_FILES = 1 << 20 };
+enum { HOST_QUEUES = 256, HOST_BUCKETS = 1 << 14, HOST_BUCKET_SIZE = 10, HOST_FILES = 1 << 18 };
 
 // Holds its owner's process id, so that it survives the owner's death.
 typedef _Atomic int host_lock;

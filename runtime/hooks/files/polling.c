@@ -2,19 +2,40 @@
 #include "runtime/hooks/files/descriptors.h"
 #include "runtime/hooks/libc/redirected.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/epoll.h>
 #include <sys/select.h>
 #include <time.h>
 
-static size_t size_of_set(int count) {
-  return count > 0 ? __builtin_align_up((size_t)count, NFDBITS) / __CHAR_BIT__ : 0;
+// Programs pass their limit on descriptors with sets of the usual size, which the kernel forgives.
+static int bounded_count(int count) {
+  int error = errno;
+  bool is_excessive = count > FD_SETSIZE && wrapper_is_hooked(CALL_select) &&
+                      descriptors_control(count - 1, F_GETFD, NULL) < 0;
+  errno = error;
+  return is_excessive ? FD_SETSIZE : count;
 }
 
-#define UPDATES_SETS                                                                                         \
-  INPUT_UPDATES(reading, size_of_set(count)), INPUT_UPDATES(writing, size_of_set(count)),                    \
-      INPUT_UPDATES(failing, size_of_set(count))
+// One row for select or pselect.
+#define SELECT(name, last_parameters, last_arguments, ...)                                                   \
+  DEFINE_WRAPPER(int, name,                                                                                  \
+                 (int count, fd_set *reading, fd_set *writing, fd_set *failing, UNPACK last_parameters)) {   \
+    struct input input;                                                                                      \
+    count = bounded_count(count);                                                                            \
+    if (!input_enter(&input, CALL_select, count))                                                            \
+      return NEXT(name)(count, reading, writing, failing, UNPACK last_arguments);                            \
+    size_t size = count > 0 ? __builtin_align_up((size_t)count, NFDBITS) / CHAR_BIT : 0;                     \
+    INPUT_UPDATES(reading, size);                                                                            \
+    INPUT_UPDATES(writing, size);                                                                            \
+    INPUT_UPDATES(failing, size);                                                                            \
+    __VA_ARGS__;                                                                                             \
+    INPUT_RECEIVES;                                                                                          \
+    return (int)input_leave(                                                                                 \
+        &input, hook_replaying() ? 0 : NEXT(name)(count, reading, writing, failing, UNPACK last_arguments)); \
+  }
 
 // clang-format off
 INPUT(int, pipe, (int *ends), (ends), 0, INPUT_FILLS(ends, 2 * sizeof *ends))
@@ -40,13 +61,8 @@ FORTIFIED(int, poll, (struct pollfd *watched, nfds_t count, int timeout, size_t 
 FORTIFIED(int, ppoll,
           (struct pollfd *watched, nfds_t count, const struct timespec *timeout, const sigset_t *mask, size_t capacity),
           (watched, count, timeout, mask), count * sizeof *watched)
-INPUT(int, select, (int count, fd_set *reading, fd_set *writing, fd_set *failing, struct timeval *timeout),
-      (count, reading, writing, failing, timeout), count, UPDATES_SETS, INPUT_UPDATES(timeout, sizeof *timeout),
-      INPUT_RECEIVES)
-INPUT_AS(select, int, pselect,
-         (int count, fd_set *reading, fd_set *writing, fd_set *failing, const struct timespec *timeout,
-          const sigset_t *mask),
-         (count, reading, writing, failing, timeout, mask), count, UPDATES_SETS, INPUT_RECEIVES)
+SELECT(select, (struct timeval *timeout), (timeout), INPUT_UPDATES(timeout, sizeof *timeout))
+SELECT(pselect, (const struct timespec *timeout, const sigset_t *mask), (timeout, mask), )
 INPUT(int, epoll_create, (int size), (size), 0, )
 INPUT_AS(epoll_create, int, epoll_create1, (int flags), (flags), flags, )
 INPUT(int, epoll_ctl, (int poller, int operation, int number, struct epoll_event *event),

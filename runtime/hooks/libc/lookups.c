@@ -68,8 +68,6 @@ static bool finish(struct answer *answer, struct outcome outcome) {
 
 enum { STATIC_ANSWER_SIZE = 256 * 1024 };
 
-#define UNPACK(...) __VA_ARGS__
-
 #define STATIC_LOOKUP(type, name, parameters, arguments)                                                     \
   DEFINE_WRAPPER(struct type *, name, parameters) {                                                          \
     static struct type entry;                                                                                \

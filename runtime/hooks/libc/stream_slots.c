@@ -3,7 +3,9 @@
 #include "runtime/hooks/files/transfer.h"
 #include "runtime/hooks/libc/stream.h"
 #include "runtime/os/system.h"
+#include "runtime/replay/recording.h"
 
+#include <errno.h>
 #include <stdio_ext.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -35,14 +37,26 @@ static ssize_t write_slot(FILE *file, const void *data, ssize_t size) {
   return done;
 }
 
+// A use that is not recorded must not reach the kernel in a replay, where the number means something else.
 static ssize_t read_slot(FILE *file, void *buffer, ssize_t size) {
-  return is_recorded(file) ? transfer_read(file->_fileno, buffer, size, AT_POSITION, 0)
-                           : REAL(_IO_file_read)(file, buffer, size);
+  if (!is_recorded(file))
+    return REAL(_IO_file_read)(file, buffer, size);
+  if (!wrapper_is_hooked(CALL_read)) {
+    hook_unsupported("reading a stream in a library's callback or thread");
+    if (recording.control)
+      return 0;
+  }
+  return transfer_read(file->_fileno, buffer, size, AT_POSITION, 0);
 }
 
+// At exit glibc seeks back over unread input.
 static off_t seek_slot(FILE *file, off_t offset, int whence) {
-  return is_recorded(file) ? transfer_seek(file->_fileno, offset, whence)
-                           : REAL(_IO_file_seek)(file, offset, whence);
+  if (!is_recorded(file))
+    return REAL(_IO_file_seek)(file, offset, whence);
+  if (wrapper_is_hooked(CALL_lseek) || !recording.control)
+    return transfer_seek(file->_fileno, offset, whence);
+  errno = ESPIPE;
+  return -1;
 }
 
 // Before it reads a terminal, glibc flushes a prompt from stdout. That needs stdout's turn.

@@ -22,6 +22,9 @@
     (__typeof__(&wrapper_##name))next;                                                                       \
   }))
 
+// Takes the parentheses off a list.
+#define UNPACK(...) __VA_ARGS__
+
 // Another symbol for a wrapper of this file, such as its 64-suffixed one.
 #define WRAPPER_ALIAS(other, name)                                                                           \
   WRAPPER __typeof__(wrapper_##name) wrapper_##other __asm__(#other) __attribute__((alias(#name)));

@@ -93,7 +93,7 @@ static void wait_for_events(void) {
   FD_SET(counter, &set);
   FD_SET(listener, &set);
   // CHECK: is_ready = 1
-  int is_ready = select(counter + 1, &set, NULL, NULL, &(struct timeval){1, 0}) && !FD_ISSET(listener, &set);
+  int is_ready = select(1 << 20, &set, NULL, NULL, &(struct timeval){1, 0}) && !FD_ISSET(listener, &set);
   SHOW(is_ready);
 }
 
