@@ -10,8 +10,6 @@
 #include <malloc.h>
 #include <stdlib.h>
 
-#define CALLER ((uintptr_t)__builtin_return_address(0))
-
 void *__partrace_memcpy(void *destination, const void *source, size_t size);
 void *__partrace_memset(void *destination, int byte, size_t size);
 void *__libc_malloc(size_t size);

@@ -93,7 +93,8 @@ static void retire_large(struct block_header *block) {
     retained_bytes += body_size(block);
     return;
   }
-  os_unmap((void *)body_of(block), body_size(block));
+  // MPI patches this function, to learn that memory which it has registered is gone.
+  REAL(munmap)((void *)body_of(block), body_size(block));
   __builtin_memset(block + 1, 0, body_of(block) - (uintptr_t)(block + 1));
   block->state = BLOCK_UNTOUCHED;
 }

@@ -144,7 +144,7 @@ WRAPPER int __libc_start_main(void *main, int count, char **arguments, void *ini
     count = (int)argument_count;
     arguments = strings->arguments;
   }
-  void *room = __builtin_alloca(gap < LARGEST_STACK_GAP ? gap : 0);
+  void *room = __builtin_alloca(gap && gap < LARGEST_STACK_GAP ? gap : 1);
   __asm__ volatile("" : : "r"(room) : "memory");
   int status = REAL(__libc_start_main)(main, count, arguments, init, fini, loader_fini, stack_end);
   __asm__ volatile("" : : "r"(room) : "memory");

@@ -106,11 +106,17 @@ static void record_child(char *folder) {
 }
 
 static void replay_child(const char *folder) {
+  bool was_exact = !recording.first_unsupported[0];
   // The fork failed, or the child was killed before it had a log.
   if (!recording_load_child(folder)) {
     family_release_child();
     os_exit(EXIT_SUCCESS);
   }
+  // `partrace replay` has warned only of what the ranks' own logs hold.
+  if (was_exact && recording.first_unsupported[0])
+    os_message("warning: this replay may not be exact: a forked child used %s", recording.first_unsupported);
+  if (!recording.is_whole)
+    os_message("warning: the log of a forked child is cut off, so its replay ends early: %s", folder);
   mode_start(MODE_REPLAY);
 }
 

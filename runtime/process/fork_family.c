@@ -65,7 +65,7 @@ static void end_if_done(void) {
 }
 
 static void lock_output(void) {
-  struct timespec deadline;
+  struct timespec deadline = {0};
   OS_CALL(clock_gettime, CLOCK_REALTIME, &deadline);
   deadline.tv_sec += OUTPUT_WAIT_SECONDS;
   int error = REAL(pthread_mutex_timedlock)(&family->output_lock, &deadline);

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define CALLER ((uintptr_t)__builtin_return_address(0))
+
 void modules_connect_executable(void);
 
 // Takes in the modules that are new: connects and numbers the instrumented ones, and while recording, logs

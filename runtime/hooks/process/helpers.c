@@ -40,7 +40,7 @@ void helpers_find_parent(struct job *job, char **environment) {
   char *end = escape(folder, text + 1, '%', "%%");
   options.dir = folder;
   if (pid == (uint64_t)OS_CALL(getpid)) {
-    strcpy(end, "/" TRACE_EXEC_FOLDER);
+    stpcpy(end, "/" TRACE_EXEC_FOLDER);
     return;
   }
   // Unless it belongs to a job of its own, it has only inherited the launcher's variables.

@@ -126,7 +126,7 @@ DEFINE_WRAPPER(void *, mmap, (void *hint, size_t size, int protection, int flags
   struct hook hook;
   bool has_file = !(flags & MAP_ANONYMOUS);
   if (!(has_file || modules_is_program(CALLER)) || !begin_turn(&hook, CALL_mmap, size))
-    return (void *)with_errno(OS_CALL(mmap, hint, size, protection, flags, number, offset));
+    return NEXT(mmap)(hint, size, protection, flags, number, offset);
   long result = hook_replaying() ? 0 : map_somewhere(hint, size, protection, flags, number, offset);
   if (must_repeat(&hook, &result))
     require(&hook, result, map_again(result, size, protection, flags));
@@ -141,25 +141,29 @@ DEFINE_WRAPPER(void *, mmap, (void *hint, size_t size, int protection, int flags
 }
 WRAPPER_ALIAS(mmap64, mmap)
 
-DEFINE_WRAPPER(int, munmap, (void *address, size_t size)) {
+DEFINE_WRAPPER(int, munmap, (void *start, size_t size)) {
   struct hook hook;
-  bool is_ours = (is_in_area(address) || modules_is_program(CALLER)) && wrapper_is_hooked(CALL_munmap);
+  bool is_ours = (is_in_area(start) || modules_is_program(CALLER)) && wrapper_is_hooked(CALL_munmap);
   if (is_ours && (intptr_t)size > 0)
-    pages_change(SYS_mprotect, address, size, PROT_NONE);
+    pages_change(REAL(mprotect), start, size, PROT_NONE);
   if (!is_ours || !begin_turn(&hook, CALL_munmap, size))
-    return (int)with_errno(OS_CALL(munmap, address, size));
-  forget(address, size);
-  return (int)end_turn(&hook, OS_CALL(munmap, address, size));
+    return NEXT(munmap)(start, size);
+  forget(start, size);
+  return (int)end_turn(&hook, without_errno(NEXT(munmap)(start, size)));
+}
+
+static long remap(void *old, size_t old_size, size_t size, int flags, uintptr_t target) {
+  return without_errno((long)REAL(mremap)(old, old_size, size, flags, (void *)target));
 }
 
 static long remap_somewhere(void *old, size_t old_size, size_t size, int flags, void *target) {
   if (flags & MREMAP_FIXED || !(flags & MREMAP_MAYMOVE))
-    return OS_CALL(mremap, old, old_size, size, flags, target);
-  long result = flags & MREMAP_DONTUNMAP || !old_size ? -ENOMEM : OS_CALL(mremap, old, old_size, size, 0);
+    return remap(old, old_size, size, flags, (uintptr_t)target);
+  long result = flags & MREMAP_DONTUNMAP || !old_size ? -ENOMEM : remap(old, old_size, size, 0, 0);
   if (result >= 0 && is_in_area(old) && unused - (uintptr_t)old < size)
     unused = (uintptr_t)old + whole_pages(size);
   uintptr_t room = result == -ENOMEM ? find_room(size) : 0;
-  return room ? OS_CALL(mremap, old, old_size, size, flags | MREMAP_FIXED, room) : result;
+  return room ? remap(old, old_size, size, flags | MREMAP_FIXED, room) : result;
 }
 
 DEFINE_WRAPPER(void *, mremap, (void *old, size_t old_size, size_t size, int flags, ...)) {
@@ -169,11 +173,13 @@ DEFINE_WRAPPER(void *, mremap, (void *old, size_t old_size, size_t size, int fla
   va_end(rest);
   struct hook hook;
   if (!(is_in_area(old) || modules_is_program(CALLER)) || !begin_turn(&hook, CALL_mremap, size))
-    return (void *)with_errno(OS_CALL(mremap, old, old_size, size, flags, target));
+    return NEXT(mremap)(old, old_size, size, flags, target);
+  int saved_errno = errno;
   long result = hook_replaying() ? 0 : remap_somewhere(old, old_size, size, flags, target);
+  errno = saved_errno;
   if (must_repeat(&hook, &result))
     require(&hook, result,
-            OS_CALL(mremap, old, old_size, size, result == (long)old ? 0 : flags | MREMAP_FIXED, result));
+            remap(old, old_size, size, result == (long)old ? 0 : flags | MREMAP_FIXED, result));
   if (result >= 0) {
     struct noted was = noted_at(old);
     if (was.has_file && size > whole_pages(old_size))
@@ -212,7 +218,7 @@ DEFINE_WRAPPER(int, shmdt, (const void *address)) {
   struct hook hook;
   if (!begin_turn(&hook, CALL_shmdt, 0))
     return NEXT(shmdt)(address);
-  long result = hook_replaying() ? 0 : OS_CALL(shmdt, address);
+  long result = hook_replaying() ? 0 : without_errno(NEXT(shmdt)(address));
   size_t size = noted_at(address).size;
   if (must_repeat(&hook, &result))
     os_unmap((void *)address, size);

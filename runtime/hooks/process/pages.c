@@ -12,10 +12,10 @@
 // Beyond the second size a change is made at once, as ordering it would take too long.
 enum { PIECE = PARTRACE_GROUP_RANGES * PARTRACE_GROUP_RANGE_SIZE, LARGEST_ORDERED = 16 * PIECE };
 
-long pages_change(long change, void *address, size_t size, int argument) {
+int pages_change(int (*change)(void *, size_t, int), void *address, size_t size, int argument) {
   if (size > LARGEST_ORDERED || size == 0)
-    return os_syscall(change, (long)address, (long)size, argument, 0, 0, 0);
-  long result = 0;
+    return change(address, size, argument);
+  int result = 0;
   struct access access = access_begin();
   for (size_t done = 0; done < size && result == 0; done += PIECE) {
     struct partrace_range ranges[PARTRACE_GROUP_RANGES];
@@ -26,16 +26,16 @@ long pages_change(long change, void *address, size_t size, int argument) {
       ranges[count++] = (struct partrace_range){
           start + at, piece - at < PARTRACE_GROUP_RANGE_SIZE ? piece - at : PARTRACE_GROUP_RANGE_SIZE, true};
     access_piece(&access, ranges, count);
-    result = os_syscall(change, (long)start, (long)piece, argument, 0, 0, 0);
+    result = change(start, piece, argument);
   }
   access_end(&access);
   return result;
 }
 
 DEFINE_WRAPPER(int, mprotect, (void *address, size_t size, int protection)) {
-  return (int)with_errno(modules_is_program(CALLER) && wrapper_is_hooked(CALL_mprotect)
-                             ? pages_change(SYS_mprotect, address, size, protection)
-                             : OS_CALL(mprotect, address, size, protection));
+  return modules_is_program(CALLER) && wrapper_is_hooked(CALL_mprotect)
+             ? pages_change(NEXT(mprotect), address, size, protection)
+             : NEXT(mprotect)(address, size, protection);
 }
 
 // Replay follows only the advice that changes what the program sees.
@@ -44,12 +44,12 @@ DEFINE_WRAPPER(int, madvise, (void *address, size_t size, int advice)) {
   bool is_ours = modules_is_program(CALLER) && wrapper_is_hooked(CALL_madvise);
   // MADV_FREE would leave it to the kernel when the contents go.
   if (is_ours && (advice == MADV_DONTNEED || advice == MADV_FREE))
-    return (int)with_errno(pages_change(SYS_madvise, address, size, MADV_DONTNEED));
+    return pages_change(NEXT(madvise), address, size, MADV_DONTNEED);
   bool is_visible = advice == MADV_REMOVE || advice == MADV_DONTFORK || advice == MADV_DOFORK ||
                     advice == MADV_WIPEONFORK || advice == MADV_KEEPONFORK;
   if (!is_ours || is_visible || !input_enter(&input, CALL_madvise, advice))
-    return (int)with_errno(OS_CALL(madvise, address, size, advice));
-  return (int)input_leave(&input, hook_replaying() ? 0 : with_errno(OS_CALL(madvise, address, size, advice)));
+    return NEXT(madvise)(address, size, advice);
+  return (int)input_leave(&input, hook_replaying() ? 0 : NEXT(madvise)(address, size, advice));
 }
 
 // clang-format off
@@ -71,7 +71,7 @@ static long move_break(uintptr_t target, intptr_t change) {
       (target > mapped && !os_map_at(mapped, whole_pages(target) - mapped)))
     return -ENOMEM;
   if (whole_pages(target) < mapped)
-    os_unmap((void *)whole_pages(target), mapped - whole_pages(target));
+    REAL(munmap)((void *)whole_pages(target), mapped - whole_pages(target));
   program_break = target;
   return (long)old;
 }

@@ -45,7 +45,7 @@ static _Atomic uint32_t dispatcher_tid;
 static struct notification await_expiry(void) {
   uint64_t set = actions_bit(REMINDER_SIGNAL);
   struct notification found = {0};
-  for (siginfo_t info; !found.function;) {
+  for (siginfo_t info = {0}; !found.function;) {
     if (OS_CALL(rt_sigtimedwait, &set, &info, NULL, sizeof set) < 0)
       continue;
     lock_acquire(&lock);
@@ -82,7 +82,7 @@ static void *dispatch(void *unused) {
   dispatcher_tid = (uint32_t)OS_CALL(gettid);
   for (;;) {
     struct hook hook;
-    struct notification notification;
+    struct notification notification = {0};
     bool is_hooked = hook_enter(&hook, CALL_timer_notify, NULL, 0);
     if (is_hooked)
       hook_begin(&hook, NULL);
