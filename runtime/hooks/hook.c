@@ -95,8 +95,6 @@ static void abandon(void *argument) {
   if (!self->is_parked)
     position_park(self, __partrace_tls.mark);
   hook->is_abandoned = self->has_abandoned_call = true;
-  if (hook->held_lock)
-    hook_unlock(hook, hook->held_lock);
   self->turns_held = 0;
   // A condition wait has its mutex again, so the step takes its place among the object's.
   if (!hook->has_ended)
@@ -185,12 +183,20 @@ void hook_leave(struct hook *hook) {
   errno = saved_errno;
 }
 
+// Cancellation points whose real calls may be made in a turn, or without the C library.
+static bool is_cancelled_first(enum call_id call) {
+  return call == CALL_open || call == CALL_read || call == CALL_write || call == CALL_fsync ||
+         call == CALL_fdatasync || call == CALL_msync;
+}
+
 void hook_begin(struct hook *hook, const void *key) {
   struct thread *self = hook->thread;
   if (hook_replaying()) {
     expect_step(hook, EVENT_begin);
     finish_replayed_step(self);
   } else {
+    if (is_cancelled_first(hook->call))
+      REAL(pthread_testcancel)();
     struct event_begin event = {.tick = position_of(self),
                                 .call = hook->call,
                                 .object = (uintptr_t)hook->object,
@@ -340,29 +346,22 @@ void hook_pass(struct hook *hook, struct turn *turn) {
 
 void hook_lock(struct hook *hook, struct recorded_lock *lock) {
   bool is_replaying = hook_replaying();
-  // Replay writes again, and could not tell how much a cancelled write had written.
-  if (call_descriptions[hook->call].role == ROLE_output && !is_replaying) {
-    REAL(pthread_testcancel)();
-    int state = 0;
-    REAL(pthread_setcancelstate)(PTHREAD_CANCEL_DISABLE, &state);
-    hook->defers_cancellation = state == PTHREAD_CANCEL_ENABLE;
-  }
+  // Replay could not tell how far a cancelled turn had come.
+  if (hook->locks_held++ == 0)
+    REAL(pthread_setcancelstate)(PTHREAD_CANCEL_DISABLE, &hook->cancel_state);
   if (!is_replaying)
     lock_acquire(&lock->lock);
   hook_follow(hook, &lock->turn);
   hook_step(hook);
   if (is_replaying)
     lock_acquire(&lock->lock);
-  hook->held_lock = lock;
 }
 
 void hook_unlock(struct hook *hook, struct recorded_lock *lock) {
   hook_pass(hook, &lock->turn);
   lock_release(&lock->lock);
-  hook->held_lock = NULL;
-  if (hook->defers_cancellation)
-    REAL(pthread_setcancelstate)(PTHREAD_CANCEL_ENABLE, NULL);
-  hook->defers_cancellation = false;
+  if (--hook->locks_held == 0)
+    REAL(pthread_setcancelstate)(hook->cancel_state, NULL);
 }
 
 void hook_end_process(struct hook *hook, enum process_ending how, int status) {

@@ -40,8 +40,8 @@ struct hook {
   bool has_ended;
   bool is_guarded;
   bool is_abandoned;
-  bool defers_cancellation;
-  struct recorded_lock *held_lock;
+  uint32_t locks_held;
+  int cancel_state; // from before the first lock
   struct _pthread_cleanup_buffer cleanup;
 };
 
@@ -97,7 +97,8 @@ void hook_follow(struct hook *hook, struct turn *turn);
 void hook_step(struct hook *hook);
 void hook_pass(struct hook *hook, struct turn *turn);
 
-// A turn with its own lock; hook_lock logs a `step`, so the call must have begun.
+// A turn with its own lock; hook_lock logs a `step`, so the call must have begun. Cancellation
+// waits while one is held.
 struct recorded_lock {
   struct lock lock;
   struct turn turn;
