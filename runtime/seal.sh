@@ -26,3 +26,6 @@ done
 ld -r --force-group-allocation -z noexecstack -o "$scratch/whole.o" "$@"
 # Debuggers tell the runtime's frames from the program's by the section.
 objcopy $strip --rename-section .text=partrace_text --keep-global-symbols="$scratch/kept" "$scratch/whole.o" "$output"
+# A breakpoint on the program's `start` must not also stop in ours.
+nm --defined-only "$output" | awk '$2 == "t" { print $3, "partrace_" $3 }' | sort -u >"$scratch/renamed"
+objcopy --redefine-syms="$scratch/renamed" "$output"
