@@ -72,14 +72,20 @@ def silent_breakpoint(location: str) -> gdb.Breakpoint:
 
 
 class _LeaveRuntime(gdb.Command):
-    """Run the selected thread until it is back in the program's code. `step` and `next` do this first."""
+    """Run the selected thread until it is back in the program's code. `step` and `next` do this.
+    With the argument `stepped`, only if a step has just returned from a callback into the runtime."""
 
     def __init__(self) -> None:
         super().__init__("partrace leave-runtime", gdb.COMMAND_RUNNING)
+        self.has_step_ended = False
+        gdb.events.stop.connect(self.note_stop)
 
-    def invoke(self, _argument: str, _from_tty: bool) -> None:
+    def note_stop(self, event: gdb.StopEvent) -> None:
+        self.has_step_ended = not isinstance(event, gdb.BreakpointEvent | gdb.SignalEvent)
+
+    def invoke(self, argument: str, _from_tty: bool) -> None:
         frame = _waiting_frame() if gdb.selected_thread() else None
-        if frame is None:
+        if frame is None or (argument and not self.has_step_ended):
             return
         point = silent_breakpoint(f"*{frame.pc()}")
         point.thread = gdb.selected_thread().global_num
@@ -87,6 +93,8 @@ class _LeaveRuntime(gdb.Command):
             gdb.execute("continue")
         finally:
             point.delete()
+        if argument and gdb.selected_thread():
+            gdb.execute("frame")
 
 
 def _show_program(event: gdb.StopEvent) -> None:
@@ -131,3 +139,4 @@ def install_stepping() -> None:
     _LeaveRuntime()
     for command in _STEPPING_COMMANDS:
         gdb.execute(f"define hook-{command}\npartrace leave-runtime\nend")
+        gdb.execute(f"define hookpost-{command}\npartrace leave-runtime stepped\nend")
