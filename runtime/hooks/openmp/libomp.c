@@ -72,9 +72,24 @@ struct libomp_visit libomp_enter(void) {
   return go_inside();
 }
 
+static void shut_down(void) { ((int (*)(int))libomp_find("omp_pause_resource_all"))(PAUSE_HARD); }
+
+// libomp's own destructor would look at files and join threads that the log does not know.
+__attribute__((destructor(101))) static void shut_down_unrecorded(void) {
+  struct step step;
+  if (!is_library_in_use || is_inside_library)
+    return;
+  step_enter(&step, CALL_omp_bookkeeping, NULL, 0);
+  struct libomp_visit visit = go_inside();
+  if (is_loaded(LIBOMP))
+    shut_down();
+  come_back(visit);
+  step_leave(&step);
+}
+
 void libomp_leave(struct libomp_visit visit) {
   if (has_asked && !is_library_in_use)
-    ((int (*)(int))libomp_find("omp_pause_resource_all"))(PAUSE_HARD);
+    shut_down();
   come_back(visit);
   lock_release(&visit_lock);
 }

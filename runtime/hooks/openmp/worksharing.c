@@ -59,16 +59,18 @@ static struct static_share share_statically(const struct location *location, int
   bool is_sections = location && location->flags & LOCATION_IS_SECTIONS;
   step_note(distributes ? CALL_omp_distribute : is_sections ? CALL_omp_sections : CALL_omp_for, loop.count);
 
-  struct chunk chunk = even_share(loop.count, number, size);
-  uint64_t step = loop.count;
-  bool is_last = chunk.count && chunk.first + chunk.count == loop.count;
-  if (loop.count && kind != KIND_STATIC && kind != KIND_DISTRIBUTE) {
-    uint64_t length = kind == KIND_STATIC_SIMD
-                          ? divide_up(divide_up(loop.count, size), loop.chunk) * loop.chunk
-                          : loop.chunk;
-    length = smaller(length, loop.count);
-    uint64_t chunks = divide_up(loop.count, length);
-    chunk = number < chunks ? (struct chunk){number * length, length} : (struct chunk){loop.count, 0};
+  const uint64_t count = loop.count;
+  if (!count)
+    return (struct static_share){0};
+  struct chunk chunk = even_share(count, number, size);
+  uint64_t step = count;
+  bool is_last = chunk.count && chunk.first + chunk.count == count;
+  if (kind != KIND_STATIC && kind != KIND_DISTRIBUTE) {
+    uint64_t length =
+        kind == KIND_STATIC_SIMD ? divide_up(divide_up(count, size), loop.chunk) * loop.chunk : loop.chunk;
+    length = length && length < count ? length : count;
+    uint64_t chunks = divide_up(count, length);
+    chunk = number < chunks ? (struct chunk){number * length, length} : (struct chunk){count, 0};
     step = length * smaller(size, chunks);
     is_last = number == (chunks - 1) % size;
   }

@@ -2,10 +2,9 @@
 // RUN: %pclang -O1 -fopenmp %s -o program
 // RUN: %replays --records 1 --status 7 -- ./program exit | FileCheck %s
 // RUN: %replays --records 1 --status 134 -- ./program abort | FileCheck %s
-// RUN: ./program fork | FileCheck %s --check-prefix=FORK
+// RUN: %replays --records 1 --deterministic -- ./program fork | FileCheck %s --check-prefix=FORK
 // CHECK: trail
-// FORK: child has 3
-// FORK: parent has 3
+// FORK: child has 3, parent has 3
 #include "Inputs/test.h"
 
 #include <sys/wait.h>
@@ -22,9 +21,11 @@ int main(int argc, char **argv) {
   char how = argv[argc - 1][0];
   count_threads();
   if (how == 'f') {
-    pid_t child = fork();
-    waitpid(child, NULL, 0);
-    printf("%s has %d\n", child ? "parent" : "child", count_threads());
+    int status = 0;
+    if (fork() == 0)
+      return count_threads();
+    wait(&status);
+    printf("child has %d, parent has %d\n", WEXITSTATUS(status), count_threads());
     return 0;
   }
 #pragma omp parallel for num_threads(3) schedule(dynamic)

@@ -58,7 +58,8 @@ static void print_pool(void) {
 static void print_reduction(int threads) {
   double sum = 0;
   unsigned chain = 0;
-#pragma omp parallel for num_threads(threads) reduction(+ : sum) reduction(chain : chain)
+  omp_set_num_threads(threads);
+#pragma omp parallel for reduction(+ : sum) reduction(chain : chain)
   for (int i = 1; i < 1000; i++) {
     sum += 1.0 / i;
     chain += i;

@@ -125,7 +125,8 @@ static void run(int threads) {
   double sum = 0;
   unsigned chain = 0;
   int total = 0;
-#pragma omp parallel num_threads(threads) reduction(+ : total)
+  omp_set_num_threads(threads);
+#pragma omp parallel reduction(+ : total)
   {
     schedules();
     ordered();

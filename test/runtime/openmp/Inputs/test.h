@@ -9,13 +9,14 @@
 
 #define PRAGMA(...) _Pragma(#__VA_ARGS__)
 
-#define REQUIRE(condition)                                                                                   \
-  do {                                                                                                       \
-    if (!(condition)) {                                                                                      \
-      fprintf(stderr, "%s:%d: %s is false\n", __FILE__, __LINE__, #condition);                               \
-      abort();                                                                                               \
-    }                                                                                                        \
-  } while (0)
+#define REQUIRE(condition) require(condition, __LINE__, #condition)
+
+static inline void require(int holds, int line, const char *condition) {
+  if (holds)
+    return;
+  fprintf(stderr, "line %d: %s is false\n", line, condition);
+  abort();
+}
 
 static volatile unsigned trail;
 
