@@ -129,6 +129,12 @@ Accesses atomicLibraryAccesses(CallBase &call, const AtomicFunction &function) {
 
 bool isAtomicLibraryCall(const CallBase &call) { return asAtomicFunction(call).has_value(); }
 
+bool synchronises(const Instruction &instruction) {
+  const auto *call = dyn_cast<CallInst>(&instruction);
+  return instruction.isAtomic() || instruction.isVolatile() ||
+         (call && (call->isInlineAsm() || isAtomicLibraryCall(*call)));
+}
+
 Accesses accessesOf(Instruction &instruction) {
   if (auto *load = dyn_cast<LoadInst>(&instruction))
     return {typedAccess(*load, load->getPointerOperand(), load->getType(), load->getAlign(), false)};

@@ -24,6 +24,9 @@ Accesses accessesOf(llvm::Instruction &instruction);
 // True for libatomic's functions, which stand for one atomic instruction.
 bool isAtomicLibraryCall(const llvm::CallBase &call);
 
+// True for atomic and volatile accesses, fences and inline assembly.
+bool synchronises(const llvm::Instruction &instruction);
+
 } // namespace partrace
 
 #endif

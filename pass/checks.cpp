@@ -3,7 +3,6 @@
 #include "pass/checks.h"
 
 #include "pass/calls.h"
-#include "pass/sharing.h"
 #include "pass/sites.h"
 #include "runtime/abi.h"
 
@@ -13,23 +12,6 @@ using namespace llvm;
 
 namespace partrace {
 namespace {
-
-bool needsCheck(const Access &access, SharingAnalysis &sharing, CheckPlan &plan) {
-  switch (sharing.classify(access.pointer)) {
-  case Sharing::Shared:
-    return access.size != 0;
-  case Sharing::Private:
-    ++plan.skippedPrivate;
-    break;
-  case Sharing::Constant:
-    ++plan.skippedConstant;
-    break;
-  case Sharing::Segment:
-    ++plan.skippedSegment;
-    break;
-  }
-  return false;
-}
 
 bool onSameLine(const DILocation *first, const DILocation *second) {
   if (!first || !second)
@@ -100,24 +82,36 @@ bool absorb(Check &earlier, const Check &later) {
 
 bool Check::isGroup() const { return accesses.size() > 1 || accesses.front().size > PARTRACE_LINE_SIZE; }
 
-CheckPlan planChecks(Function &function, const TargetLibraryInfo &library, Coverage &coverage) {
+Accesses CheckFilter::accessesToCheck(Instruction &instruction, CheckPlan *plan) {
+  Accesses accesses = accessesOf(instruction);
+  erase_if(accesses, [&](const Access &access) {
+    const Sharing kind = sharing.classify(access.pointer);
+    const bool isSkipped = kind != Sharing::Shared || access.size == 0 || exempted.contains(&instruction) || !coverage.covers(instruction);
+    if (isSkipped && plan)
+      ++plan->skipped[static_cast<unsigned>(kind)];
+    return isSkipped;
+  });
+  return accesses;
+}
+
+void CheckFilter::exempt(Instruction &instruction) {
+  instruction.setMetadata(LLVMContext::MD_invariant_load, nullptr);
+  exempted.insert(&instruction);
+}
+
+CheckPlan planChecks(Function &function, const TargetLibraryInfo &library, CheckFilter &filter, bool mayMerge) {
   CheckPlan plan;
-  const bool isLight = coverage.isLight(function);
-  SharingAnalysis sharing;
   for (BasicBlock &block : function) {
     bool holdsLatest = false;
     for (Instruction &instruction : block) {
-      Accesses accesses = accessesOf(instruction);
-      if (!accesses.empty() && !coverage.covers(instruction))
-        accesses.clear();
-      erase_if(accesses, [&](const Access &access) { return !needsCheck(access, sharing, plan); });
+      Accesses accesses = filter.accessesToCheck(instruction, &plan);
       if (!accesses.empty()) {
         Check check{&instruction, sourceLocation(instruction), std::move(accesses)};
         if (holdsLatest && absorb(plan.checks.back(), check))
           ++plan.merged;
         else
           plan.checks.push_back(std::move(check));
-        holdsLatest = !isLight;
+        holdsLatest = mayMerge;
       }
       if (suspends(instruction, library))
         holdsLatest = false;

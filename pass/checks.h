@@ -4,6 +4,7 @@
 
 #include "pass/accesses.h"
 #include "pass/coverage.h"
+#include "pass/sharing.h"
 
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/IR/DebugInfoMetadata.h>
@@ -25,12 +26,25 @@ struct Check {
 struct CheckPlan {
   std::vector<Check> checks;
   unsigned merged = 0;
-  unsigned skippedPrivate = 0;
-  unsigned skippedConstant = 0;
-  unsigned skippedSegment = 0;
+  unsigned skipped[4] = {}; // by `Sharing`; those that are shared are in strips or not covered
 };
 
-CheckPlan planChecks(llvm::Function &function, const llvm::TargetLibraryInfo &library, Coverage &coverage);
+// Decides which of an instruction's accesses need a check.
+class CheckFilter {
+public:
+  explicit CheckFilter(Coverage &chosen) : coverage(chosen) {}
+
+  // Counts the others in `plan`, if there is one.
+  Accesses accessesToCheck(llvm::Instruction &instruction, CheckPlan *plan = nullptr);
+  void exempt(llvm::Instruction &instruction);
+
+private:
+  Coverage &coverage;
+  SharingAnalysis sharing;
+  llvm::DenseSet<const llvm::Instruction *> exempted;
+};
+
+CheckPlan planChecks(llvm::Function &function, const llvm::TargetLibraryInfo &library, CheckFilter &filter, bool mayMerge);
 
 } // namespace partrace
 

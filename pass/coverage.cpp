@@ -5,7 +5,6 @@
 #include "runtime/abi.h"
 
 #include <llvm/IR/Constants.h>
-#include <llvm/IR/Instructions.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
@@ -19,12 +18,6 @@ constexpr const char *listAttribute = "partrace-ignorelist";
 
 cl::opt<bool> syncOption("partrace-sync", cl::desc("Do not check plain accesses"));
 cl::list<std::string> listOption("partrace-ignorelist", cl::desc("A file of functions and sources to skip"));
-
-bool synchronises(const Instruction &instruction) {
-  const auto *call = dyn_cast<CallInst>(&instruction);
-  return instruction.isAtomic() || instruction.isVolatile() ||
-         (call && (call->isInlineAsm() || isAtomicLibraryCall(*call)));
-}
 
 void addNote(Module &module, partrace_note type) {
   const StringRef name(PARTRACE_NOTE_NAME, sizeof PARTRACE_NOTE_NAME);

@@ -28,11 +28,12 @@ enum class State : uint8_t { Unused, Used };
 class Emitter::Statement {
 public:
   Statement(Emitter &owner, Tick use, Scratch need, State reach) : emitter(owner), tickUse(use) {
+    isInStrip = use == Tick::Updated && emitter.strips.blocksHoldingAreas.contains(emitter.builder.GetInsertBlock());
     if (use == Tick::Written || use == Tick::Updated)
       tick = output("=&r");
-    if (need == Scratch::Own)
+    if (need == Scratch::Own || isInStrip)
       scratch = output("=&r");
-    if (reach == State::Used && !emitter.isForExecutable)
+    if ((reach == State::Used || isInStrip) && !emitter.isForExecutable)
       stateOffset = output("=&r");
     if (use == Tick::Read || use == Tick::Updated) {
       Value *value = emitter.builder.CreateLoad(emitter.builder.getInt64Ty(), emitter.tick);
@@ -56,7 +57,7 @@ public:
 
   // As a memory operand, an address needs no register of its own.
   std::string memory(Value *pointer) {
-    memoryArgument = arguments.size();
+    memoryArguments.push_back(arguments.size());
     return input("*m", pointer);
   }
 
@@ -71,6 +72,10 @@ public:
     add(next + ":");
     add(".subsection 1");
     add(slow + ":");
+    if (isInStrip) {
+      add("leaq " + memory(emitter.strips.descriptor) + ", " + scratch);
+      add("movq " + scratch + ", " + state(offsetof(partrace_tls, strip)));
+    }
     if (!address.empty())
       add("leaq " + address + ", " + scratch);
     add("leaq -128(%rsp), %rsp");
@@ -87,6 +92,8 @@ public:
     add("nopl " + next + "(%rip)");
     if (isSuspended)
       add("movq $$0, " + state(offsetof(partrace_tls, resumed)));
+    if (isInStrip)
+      add("movq $$0, " + state(offsetof(partrace_tls, strip)));
     add("popq " + saved);
     add("leaq 136(%rsp), %rsp");
     add("jmp " + next);
@@ -103,7 +110,7 @@ public:
     slowPath("jae", "__partrace_poll", "", nullptr);
   }
 
-  void emit() {
+  CallInst *emit() {
     IRBuilder<> &ir = emitter.builder;
     Type *result = outputs == 0 ? ir.getVoidTy() : ir.getInt64Ty();
     if (outputs > 1)
@@ -115,12 +122,13 @@ public:
                                     constraints + "~{memory},~{flags}", /*hasSideEffects=*/true);
     CallInst *call = ir.CreateCall(assembly, arguments);
     call->setDoesNotThrow();
-    if (memoryArgument)
-      call->addParamAttr(*memoryArgument,
+    for (const unsigned argument : memoryArguments)
+ call->addParamAttr(argument,
                          Attribute::get(ir.getContext(), Attribute::ElementType, ir.getInt8Ty()));
     if (tickUse == Tick::Written || tickUse == Tick::Updated)
       ir.CreateStore(outputs > 1 ? ir.CreateExtractValue(call, 0) : call, emitter.tick);
-  }
+ return call;
+}
 
   static std::string withModifier(const std::string &operand, char modifier) {
     return "${" + operand.substr(1) + ":" + modifier + "}";
@@ -149,7 +157,8 @@ private:
   bool hasLoadedOffset = false;
   unsigned outputs = 0;
   SmallVector<Value *, 4> arguments;
-  std::optional<unsigned> memoryArgument;
+  SmallVector<unsigned, 2> memoryArguments;
+ bool isInStrip;
 };
 
 namespace {
@@ -168,8 +177,7 @@ partrace_permission permission(const Access &access) {
 
 } // namespace
 
-Emitter::Emitter(Function &target, SiteTable &table, bool staysSuspended)
-    : function(target), sites(table), builder(target.getContext()),
+Emitter::Emitter(Function &target, SiteTable &table, const Strips &loopStrips, bool staysSuspended) : function(target), sites(table), strips(loopStrips), builder(target.getContext()),
       tick(createTemporary(target, builder.getInt64Ty())), isLight(staysSuspended) {
   const Module &module = *function.getParent();
   isForExecutable = module.getPICLevel() == PICLevel::NotPIC || module.getPIELevel() != PIELevel::Default;
@@ -266,6 +274,23 @@ void Emitter::checkGroup(const Check &planned) {
       builder.CreateCall(runtimeFunction(*function.getParent(), "check_group", type),
                          {builder.CreateLoad(word, tick), sites.add(PARTRACE_SITE_GROUP, planned.location),
                           array, builder.getInt64(ranges.size())});
+  call->setDoesNotThrow();
+  builder.CreateStore(call, tick);
+}
+
+void Emitter::checkStrip(BranchInst &gate) {
+  builder.SetInsertPoint(&gate);
+  Statement code(*this, Tick::Unused, Scratch::Own, State::Used);
+  code.add("movzbq " + code.state(offsetof(partrace_tls, map_is_open)) + ", " + code.scratch);
+  Value *isOpen = code.emit();
+  gate.setCondition(builder.CreateIsNull(isOpen->getType()->isStructTy() ? builder.CreateExtractValue(isOpen, 0) : isOpen));
+
+  builder.SetInsertPoint(gate.getSuccessor(0)->getTerminator());
+  Type *word = builder.getInt64Ty();
+  FunctionCallee callee = runtimeFunction(*function.getParent(), "check_strip", FunctionType::get(word, {word, builder.getPtrTy()}, false));
+  cast<Function>(callee.getCallee())->setCallingConv(CallingConv::PreserveMost);
+  CallInst *call = builder.CreateCall(callee, {builder.CreateLoad(word, tick), strips.descriptor});
+  call->setCallingConv(CallingConv::PreserveMost);
   call->setDoesNotThrow();
   builder.CreateStore(call, tick);
 }

@@ -4,6 +4,7 @@
 
 #include "pass/checks.h"
 #include "pass/sites.h"
+#include "pass/strips.h"
 
 #include <llvm/IR/IRBuilder.h>
 
@@ -12,14 +13,15 @@ namespace partrace {
 // Each method inserts directly before the given instruction, so after what was inserted there earlier.
 class Emitter {
 public:
-  Emitter(llvm::Function &target, SiteTable &table, bool staysSuspended);
+  Emitter(llvm::Function &target, SiteTable &table, const Strips &loopStrips, bool staysSuspended);
 
   void resume(llvm::Instruction *before);
   void loop(llvm::Instruction *before);
   void suspend(llvm::Instruction *before, llvm::Constant *callSite = nullptr);
   void nameCall(llvm::Instruction *before, llvm::Constant *callSite);
   void check(const Check &planned);
-  void enter(llvm::Instruction *before);
+  void checkStrip(llvm::BranchInst &gate);
+ void enter(llvm::Instruction *before);
   void leave(llvm::Instruction *before);
   void unwind(llvm::Instruction *before);
 
@@ -36,6 +38,7 @@ private:
 
   llvm::Function &function;
   SiteTable &sites;
+ const Strips &strips;
   llvm::IRBuilder<> builder;
   llvm::AllocaInst *tick;
   bool isForExecutable;

@@ -1,5 +1,5 @@
 // Places the sequences of runtime/abi.h. Every path from a site back to itself passes a tick, since the entry
-// and every cycle have one; a tick and a site therefore name one executed access.
+// and every cycle with a check have one; a tick and a site therefore name one executed access.
 #include "pass/function.h"
 
 #include "pass/checks.h"
@@ -11,6 +11,7 @@
 #include <llvm/Analysis/CFG.h>
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/Local.h>
 
 using namespace llvm;
 
@@ -156,14 +157,14 @@ void rewriteLight(Emitter &emitter, SiteTable &sites, const TickPlan &ticks, con
   }
 }
 
-void reportCounts(const Function &function, const CheckPlan &plan) {
-  constexpr const char *passName = "partrace";
+void reportCounts(const Function &function, const CheckPlan &plan, const Strips &strips) { constexpr const char *passName = "partrace";
   if (!function.getContext().getDiagHandlerPtr()->isAnalysisRemarkEnabled(passName))
     return;
-  const std::string text =
+  auto skipped = [&](Sharing kind) { return Twine(plan.skipped[static_cast<unsigned>(kind)]); };
+ const std::string text =
       (function.getName() + ": " + Twine(plan.checks.size()) + " checks, " + Twine(plan.merged) +
-       " merged; skipped " + Twine(plan.skippedPrivate) + " private, " + Twine(plan.skippedConstant) +
-       " constant, " + Twine(plan.skippedSegment) + " segment-relative")
+       " merged; skipped " + skipped(Sharing::Private) + " private, " + skipped(Sharing::Constant) +
+       " constant, " + skipped(Sharing::Segment) + " segment-relative; " + Twine(strips.count) + " loops in strips")
           .str();
   OptimizationRemarkAnalysis remark(passName, "Checks", &function);
   remark << text;
@@ -178,22 +179,29 @@ void instrumentFunction(Function &function, TargetLibraryInfo &library, ModuleFa
   lowerAccesses(function, facts.coverage);
   separateInvokeReturns(function);
   facts.tailCalls.separateReturns(function);
-  const CheckPlan checks = planChecks(function, library, facts.coverage);
+  SiteTable sites(function, facts.strings);
+  CheckFilter filter(facts.coverage);
+  const Strips strips = isLight ? Strips() : cutIntoStrips(function, library, filter, sites);
+  const CheckPlan checks = planChecks(function, library, filter, !isLight);
   TickPlan ticks = planTicks(function, library, facts.tailCalls);
   if (isLight)
     ticks.loopHeaders = planLightLoops(function, library);
+  erase_if(ticks.loopHeaders, [&](const Instruction *point) { return strips.headersWithoutTicks.contains(point->getParent()); });
 
-  SiteTable sites(function, facts.strings);
-  Emitter emitter(function, sites, isLight);
+  Emitter emitter(function, sites, strips, isLight);
   if (isLight)
     rewriteLight(emitter, sites, ticks, checks, !facts.coverage.isIgnored(function));
   else
     rewrite(emitter, sites, ticks, checks);
-  for (const Call &call : ticks.calls)
-    call.instruction->removeFnAttr(Attribute::Memory);
+  for (BranchInst *gate : strips.gates)
+ emitter.checkStrip(*gate);
+ for (const Call &call : ticks.calls) call.instruction->removeFnAttr(Attribute::Memory);
   emitter.finish();
   sites.finish();
-  reportCounts(function, checks);
+  reportCounts(function, checks, strips);
+  // A loop whose strips always pay is left behind.
+  if (strips.count)
+    removeUnreachableBlocks(function);
 }
 
 } // namespace partrace

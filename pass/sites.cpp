@@ -127,6 +127,26 @@ Constant *SiteTable::add(partrace_site_kind kind, const DILocation *location, un
   return address(append(kind, location, size));
 }
 
+Constant *SiteTable::addRun(ArrayRef<Request> run) {
+  for (const Request &request : run)
+    inlinedCallOf(request.location);
+  Constant *first = address(sites.size());
+  for (const Request &request : run) {
+    append(request.kind, request.location, request.size);
+    sites.back().offsetOrPeriod = request.offsetOrPeriod;
+  }
+  return first;
+}
+
+unsigned SiteTable::inlinedCallOf(const DILocation *location) {
+  const DILocation *call = location ? location->getInlinedAt() : nullptr;
+  if (call && !inlinedCalls.contains(call)) {
+    const unsigned index = append(PARTRACE_SITE_INLINED_CALL, call, 0);
+    inlinedCalls[call] = index;
+  }
+  return inlinedCalls.lookup(call);
+}
+
 unsigned SiteTable::append(partrace_site_kind kind, const DILocation *location, unsigned size) {
   const DISubprogram *subprogram =
       location ? location->getScope()->getSubprogram() : function.getSubprogram();
@@ -139,13 +159,7 @@ unsigned SiteTable::append(partrace_site_kind kind, const DILocation *location, 
     site.file = strings.path(subprogram ? subprogram->getFile() : nullptr);
     site.line = subprogram ? subprogram->getLine() : 0;
   }
-  if (const DILocation *call = location ? location->getInlinedAt() : nullptr) {
-    site.inlinedAt = inlinedCalls.lookup(call);
-    if (site.inlinedAt == 0) {
-      site.inlinedAt = append(PARTRACE_SITE_INLINED_CALL, call, 0);
-      inlinedCalls[call] = site.inlinedAt;
-    }
-  }
+  site.inlinedAt = inlinedCallOf(location);
   sites.push_back(site);
   return sites.size() - 1;
 }
@@ -170,12 +184,12 @@ void SiteTable::finish() {
       return target ? relativeReference(atOffset(array, start + field), target) : ConstantInt::get(int32, 0);
     };
     Constant *call = site.inlinedAt ? atOffset(array, site.inlinedAt * sizeof(partrace_site)) : nullptr;
-    Constant *timed = site.kind == PARTRACE_SITE_FUNCTION ? timingVariable : nullptr;
+    Constant *detail = site.kind == PARTRACE_SITE_FUNCTION ? reference(offsetof(partrace_site, timing), timingVariable) : ConstantInt::get(int32, site.offsetOrPeriod);
     elements.push_back(
         ConstantStruct::get(siteType, reference(offsetof(partrace_site, file), site.file),
                             reference(offsetof(partrace_site, function), site.function),
                             reference(offsetof(partrace_site, inlined_at), call),
-                            reference(offsetof(partrace_site, timing), timed),
+                            detail,
                             ConstantInt::get(int32, site.line), ConstantInt::get(int16, site.column),
                             ConstantInt::get(int8, site.kind), ConstantInt::get(int8, site.size)));
   }

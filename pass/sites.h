@@ -48,6 +48,15 @@ public:
   // Always a new site, even at a known location: replay tells the checks of one tick apart by their sites.
   llvm::Constant *add(partrace_site_kind kind, const llvm::DILocation *location, unsigned size = 0);
 
+  // Sites that follow each other in the array. Returns the first.
+  struct Request {
+    partrace_site_kind kind;
+    const llvm::DILocation *location;
+    uint64_t size;
+    int64_t offsetOrPeriod;
+  };
+  llvm::Constant *addRun(llvm::ArrayRef<Request> run);
+
   // Defines the array. Addresses handed out earlier are replaced in the IR and must not be used again.
   void finish();
 
@@ -60,10 +69,12 @@ private:
     unsigned column;
     partrace_site_kind kind;
     unsigned size;
-  };
+ int64_t offsetOrPeriod = 0;
+};
 
   unsigned append(partrace_site_kind kind, const llvm::DILocation *location, unsigned size);
-  llvm::Constant *address(unsigned index) const;
+  unsigned inlinedCallOf(const llvm::DILocation *location);
+ llvm::Constant *address(unsigned index) const;
   llvm::GlobalVariable *createVariable(llvm::Type *type, bool isConstant, const char *name) const;
 
   llvm::Function &function;

@@ -11,7 +11,10 @@
 #include <stdint.h>
 #include <stdio.h>
 
-enum { RACE_THREADS = 3, RACE_ROUNDS = 1500, RACE_ROUNDS_BETWEEN_YIELDS = 250 };
+#ifndef RACE_ROUNDS
+#define RACE_ROUNDS 1500
+#endif
+enum { RACE_THREADS = 3, RACE_ROUNDS_BETWEEN_YIELDS = RACE_ROUNDS / 6 };
 
 typedef uint64_t (*race_step)(uint64_t seed);
 

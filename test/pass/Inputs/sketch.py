@@ -1,7 +1,8 @@
 """Reads instrumented IR and prints it with one word for each of the pass's assembly statements.
 
 A check becomes `CHECK read|write[-span] POINTER site=N`; the rest become RESUME, LOOP, SUSPEND,
-SUSPEND-AT site=N, CALL-AT site=N, ENTER, LEAVE or UNWIND. Site arrays become one `SITE` line an element.
+SUSPEND-AT site=N, CALL-AT site=N, ENTER, LEAVE, UNWIND or MAP-IS-OPEN, and `in-strip` may follow.
+Site arrays become one `SITE` line an element.
 """
 
 import re
@@ -9,7 +10,7 @@ import sys
 
 SITE_SIZE = 24
 PERMISSIONS = {"1": "read", "2": "write", "4": "read-span", "8": "write-span"}
-KINDS = ["read", "write", "atomic-read", "atomic-write", "group", "call", "function", "inlined-call"]
+KINDS = ["read", "write", "atomic-read", "atomic-write", "group", "call", "function", "inlined-call", "area"]
 
 
 def site_number(text):
@@ -18,12 +19,17 @@ def site_number(text):
 
 
 def statement(line, previous):
+    if "movzbq" in line:
+        return "MAP-IS-OPEN"
+    if "%partrace.slot" in line and line.count("elementtype") > ("__partrace_miss" in line):
+        plain = re.sub(r", ptr elementtype\(i8\) %partrace\.slot\w*", "", line)
+        return statement(plain.replace("%partrace.slot", "%slot"), previous) + " in-strip"
     if "__partrace_miss" in line:
         permission = PERMISSIONS[re.search(r"testb \$\$(\d+)", line)[1]]
         pointer = re.search(r"elementtype\(i8\) (.*?), ptr (getelementptr inbounds \(i8, ptr )?@partrace", line)[1]
         return f"CHECK {permission} {pointer} site={site_number(line)}"
     if "__partrace_poll" in line:
-        return "LOOP" if '"=&r,0,' in line or '"=&r,=&r,0,' in line else "RESUME"
+        return "LOOP" if "=&r,0," in line else "RESUME"
     if "__partrace_enter" in line:
         return "ENTER"
     if "__partrace_leave" in line:
@@ -34,12 +40,17 @@ def statement(line, previous):
 
 
 def print_sites(line, texts):
+    areas = 0  # sites left that describe one
     for number, element in enumerate(line.split("{ i32 trunc")[1:]):
         file, function = (texts[name] for name in re.findall(r"@partrace\.text[.\d]*", element))
         row, column, kind, size = re.search(r"i32 (\d+), i16 (\d+), i8 (\d+), i8 (\d+) }", element).groups()
         call = re.search(r"sub \(i64 ptrtoint \(ptr (getelementptr inbounds \(i8, ptr @partrace\.sites.*?\))", element)
         inlined = f" inlined-at={site_number(call[1])}" if call else ""
-        print(f"SITE {number} {KINDS[int(kind)]} size={size} {file}:{row}:{column} {function}{inlined}")
+        detail = re.search(r"i32 (\d+), i32 \d+, i16", element)
+        areas = int(size) + 1 if KINDS[int(kind)] == "area" else areas
+        place = f" at={detail[1]}" if areas else ""
+        areas -= areas > 0
+        print(f"SITE {number} {KINDS[int(kind)]} size={size}{place} {file}:{row}:{column} {function}{inlined}")
 
 
 def main():

@@ -1,0 +1,64 @@
+// Races inside loops that run in strips replay, and the loops compute what they did before.
+// RUN: for flags in -O1 -O2 '-O3 -march=native -fPIC'; do %same-and-replays c $flags %s || exit; done
+// RUN: %pclang -O2 -Rpass-analysis=partrace -c %s 2>&1 | FileCheck %s
+#define RACE_ROUNDS 300
+#include "../Inputs/race.h"
+
+enum { CELLS = 12000, SIDE = 24, PITCH = 40 };
+
+// Short loops, single strips and several. Other threads touch one end or the other.
+// CHECK-DAG: remark: forward: {{.*}}; 1 loops in strips
+static uint64_t forward(uint64_t seed) {
+  static uint32_t cells[CELLS];
+  const long count = (long)(seed % (seed & 1 << 20 ? 40 : CELLS / 2));
+  uint32_t *start = cells + (seed >> 24) % (CELLS / 2);
+  uint32_t sum = 0;
+  for (long i = 0; i < count; i++)
+    sum += start[i] = start[i] * 3 + (uint32_t)seed;
+  return sum;
+}
+
+// CHECK-DAG: remark: backward: {{.*}}; 1 loops in strips
+static uint64_t backward(uint64_t seed) {
+  static struct {
+    uint64_t key, unused[10], value;
+  } cells[1000];
+  cells[(seed >> 12) % 1000].key = seed;
+  for (long i = 999, end = (long)(seed % 999); i > end; i--)
+    seed ^= cells[i - 1].value = (cells[i].key + (uint64_t)i) * 5;
+  return seed + cells[seed % 1000].value;
+}
+
+// A miss or a poll in the middle of a strip lets others take its areas.
+// CHECK-DAG: remark: indirect: {{.*}}; 1 loops in strips
+static uint64_t indirect(uint64_t seed) {
+  static uint32_t places[600];
+  static uint64_t cells[256];
+  for (long i = 0, count = (long)(seed % 600); i < count; i++) {
+    places[i] = places[i] * 5 + (uint32_t)(seed >> 8);
+    seed += cells[places[i] % 256]++;
+  }
+  return seed;
+}
+
+// Rows, inner loops of any length or none, and arrays that overlap.
+// CHECK-DAG: remark: nest: {{.*}}; 2 loops in strips
+static uint64_t nest(uint64_t seed) {
+  static uint32_t cells[3 * SIDE * PITCH];
+  const long rows = (long)(seed % SIDE);
+  const long columns = (long)((seed >> 8) % PITCH);
+  uint32_t *to = cells + (seed >> 16) % (SIDE * PITCH);
+  const uint32_t *from = cells + (seed >> 28) % (SIDE * PITCH);
+  for (long row = 0; row < rows; row++)
+    for (long k = 0; k < rows; k++)
+      for (long column = 0; column < columns; column++)
+        to[row * PITCH + column] += 3 * from[k * PITCH + column] + (uint32_t)seed;
+  return to[rows * PITCH / 2] + from[columns];
+}
+
+int main(int argc, char **argv) {
+  RACE(forward);
+  RACE(backward);
+  RACE(indirect);
+  RACE(nest);
+}
