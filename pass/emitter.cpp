@@ -68,9 +68,10 @@ public:
     const std::string slow = ".Lpartrace_slow${:uid}";
     const std::string next = ".Lpartrace_next${:uid}";
     const std::string saved = tick.empty() ? scratch : tick;
+    // A debugger cannot step through code outside the function, so unoptimised code keeps it inside.
+    const bool isInside = emitter.builder.GetInsertBlock()->getParent()->hasOptNone();
     add(jump + (" " + slow));
-    add(next + ":");
-    add(".subsection 1");
+    add(isInside ? "jmp " + next : next + ":\n\t.subsection 1");
     add(slow + ":");
     if (isInStrip) {
       add("leaq " + memory(emitter.strips.descriptor) + ", " + scratch);
@@ -97,7 +98,7 @@ public:
     add("popq " + saved);
     add("leaq 136(%rsp), %rsp");
     add("jmp " + next);
-    add(".previous");
+    add(isInside ? next + ":" : ".previous");
   }
 
   void storeCallSite(Constant *site) {
