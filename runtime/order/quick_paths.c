@@ -2,8 +2,10 @@
 #include "runtime/debug/observer.h"
 #include "runtime/debug/steering.h"
 #include "runtime/log/definitions.h"
+#include "runtime/order/coherence.h"
 #include "runtime/order/position.h"
 #include "runtime/order/slow_paths.h"
+#include "runtime/order/timing.h"
 #include "runtime/os/segment.h"
 
 void thread_use_map(struct thread *self, const uint8_t *map) {
@@ -34,7 +36,7 @@ bool quick_poll(struct slow_arguments *arguments, const struct partrace_site *si
 }
 
 bool quick_miss(struct slow_arguments *arguments, const struct partrace_site *site) {
-  const struct thread *self = thread_self;
+  struct thread *self = thread_self;
   uint32_t first = segment_line(arguments->operand);
   if (!self || self->map_in_use == thread_open_map) {
     segment_open_around(first);
@@ -44,27 +46,32 @@ bool quick_miss(struct slow_arguments *arguments, const struct partrace_site *si
     return site != self->awaited_site && !observer;
   // Often only the span bit was missing.
   bool is_write = site->kind == PARTRACE_SITE_WRITE || site->kind == PARTRACE_SITE_ATOMIC_WRITE;
-  return segment_permission(first) & segment_permission(segment_line(arguments->operand + site->size - 1)) &
-         (is_write ? PARTRACE_MAY_WRITE : PARTRACE_MAY_READ);
+  if (segment_permission(first) & segment_permission(segment_line(arguments->operand + site->size - 1)) &
+      (is_write ? PARTRACE_MAY_WRITE : PARTRACE_MAY_READ))
+    return true;
+  if (mode_get() != MODE_RECORD)
+    return false;
+  struct partrace_range range = {(const void *)arguments->operand, site->size, is_write};
+  arguments->tick = coherence_acquire(self, arguments->tick, site, &range, 1);
+  return true;
 }
 
 bool quick_enter(struct slow_arguments *arguments, const struct partrace_site *site) {
-  (void)arguments;
   if (mode_get() == MODE_REPLAY && steering_counts_calls())
     return false;
   if (mode_get() != MODE_RECORD) {
     ((struct partrace_timing *)site_reference(&site->timing))->untimed = true;
     return true;
   }
-  const struct thread *self = thread_self;
-  return !self || self->is_parked;
+  struct thread *self = thread_self;
+  return !self || self->is_parked || timing_try_enter(self, site, arguments->operand);
 }
 
 bool quick_leave(struct slow_arguments *arguments, const struct partrace_site *site) {
-  (void)arguments, (void)site;
-  const struct thread *self = thread_self;
+  (void)site;
+  struct thread *self = thread_self;
   if (self && mode_get() == MODE_RECORD)
-    return self->is_parked;
+    return self->is_parked || timing_try_leave(self, arguments->operand);
   __partrace_tls.timed_frame = UINT64_MAX;
   __partrace_tls.limit = 0; // a replay may have to stop at this return
   return true;
