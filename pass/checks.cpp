@@ -86,7 +86,8 @@ Accesses CheckFilter::accessesToCheck(Instruction &instruction, CheckPlan *plan)
   Accesses accesses = accessesOf(instruction);
   erase_if(accesses, [&](const Access &access) {
     const Sharing kind = sharing.classify(access.pointer);
-    const bool isSkipped = kind != Sharing::Shared || access.size == 0 || exempted.contains(&instruction) || !coverage.covers(instruction);
+    const bool isSkipped = kind != Sharing::Shared || access.size == 0 || exempted.contains(&instruction) ||
+                           !coverage.covers(instruction);
     if (isSkipped && plan)
       ++plan->skipped[static_cast<unsigned>(kind)];
     return isSkipped;
@@ -99,7 +100,8 @@ void CheckFilter::exempt(Instruction &instruction) {
   exempted.insert(&instruction);
 }
 
-CheckPlan planChecks(Function &function, const TargetLibraryInfo &library, CheckFilter &filter, bool mayMerge) {
+CheckPlan planChecks(Function &function, const TargetLibraryInfo &library, CheckFilter &filter,
+                     bool mayMerge) {
   CheckPlan plan;
   for (BasicBlock &block : function) {
     bool holdsLatest = false;

@@ -44,7 +44,8 @@ private:
   llvm::DenseSet<const llvm::Instruction *> exempted;
 };
 
-CheckPlan planChecks(llvm::Function &function, const llvm::TargetLibraryInfo &library, CheckFilter &filter, bool mayMerge);
+CheckPlan planChecks(llvm::Function &function, const llvm::TargetLibraryInfo &library, CheckFilter &filter,
+                     bool mayMerge);
 
 } // namespace partrace
 

@@ -28,7 +28,8 @@ enum class State : uint8_t { Unused, Used };
 class Emitter::Statement {
 public:
   Statement(Emitter &owner, Tick use, Scratch need, State reach) : emitter(owner), tickUse(use) {
-    isInStrip = use == Tick::Updated && emitter.strips.blocksHoldingAreas.contains(emitter.builder.GetInsertBlock());
+    isInStrip =
+        use == Tick::Updated && emitter.strips.blocksHoldingAreas.contains(emitter.builder.GetInsertBlock());
     if (use == Tick::Written || use == Tick::Updated)
       tick = output("=&r");
     if (need == Scratch::Own || isInStrip)
@@ -124,12 +125,11 @@ public:
     CallInst *call = ir.CreateCall(assembly, arguments);
     call->setDoesNotThrow();
     for (const unsigned argument : memoryArguments)
- call->addParamAttr(argument,
-                         Attribute::get(ir.getContext(), Attribute::ElementType, ir.getInt8Ty()));
+      call->addParamAttr(argument, Attribute::get(ir.getContext(), Attribute::ElementType, ir.getInt8Ty()));
     if (tickUse == Tick::Written || tickUse == Tick::Updated)
       ir.CreateStore(outputs > 1 ? ir.CreateExtractValue(call, 0) : call, emitter.tick);
- return call;
-}
+    return call;
+  }
 
   static std::string withModifier(const std::string &operand, char modifier) {
     return "${" + operand.substr(1) + ":" + modifier + "}";
@@ -159,7 +159,7 @@ private:
   unsigned outputs = 0;
   SmallVector<Value *, 4> arguments;
   SmallVector<unsigned, 2> memoryArguments;
- bool isInStrip;
+  bool isInStrip;
 };
 
 namespace {
@@ -178,7 +178,8 @@ partrace_permission permission(const Access &access) {
 
 } // namespace
 
-Emitter::Emitter(Function &target, SiteTable &table, const Strips &loopStrips, bool staysSuspended) : function(target), sites(table), strips(loopStrips), builder(target.getContext()),
+Emitter::Emitter(Function &target, SiteTable &table, const Strips &loopStrips, bool staysSuspended)
+    : function(target), sites(table), strips(loopStrips), builder(target.getContext()),
       tick(createTemporary(target, builder.getInt64Ty())), isLight(staysSuspended) {
   const Module &module = *function.getParent();
   isForExecutable = module.getPICLevel() == PICLevel::NotPIC || module.getPIELevel() != PIELevel::Default;
@@ -284,11 +285,13 @@ void Emitter::checkStrip(BranchInst &gate) {
   Statement code(*this, Tick::Unused, Scratch::Own, State::Used);
   code.add("movzbq " + code.state(offsetof(partrace_tls, map_is_open)) + ", " + code.scratch);
   Value *isOpen = code.emit();
-  gate.setCondition(builder.CreateIsNull(isOpen->getType()->isStructTy() ? builder.CreateExtractValue(isOpen, 0) : isOpen));
+  gate.setCondition(
+      builder.CreateIsNull(isOpen->getType()->isStructTy() ? builder.CreateExtractValue(isOpen, 0) : isOpen));
 
   builder.SetInsertPoint(gate.getSuccessor(0)->getTerminator());
   Type *word = builder.getInt64Ty();
-  FunctionCallee callee = runtimeFunction(*function.getParent(), "check_strip", FunctionType::get(word, {word, builder.getPtrTy()}, false));
+  FunctionCallee callee = runtimeFunction(*function.getParent(), "check_strip",
+                                          FunctionType::get(word, {word, builder.getPtrTy()}, false));
   cast<Function>(callee.getCallee())->setCallingConv(CallingConv::PreserveMost);
   CallInst *call = builder.CreateCall(callee, {builder.CreateLoad(word, tick), strips.descriptor});
   call->setCallingConv(CallingConv::PreserveMost);

@@ -21,7 +21,7 @@ public:
   void nameCall(llvm::Instruction *before, llvm::Constant *callSite);
   void check(const Check &planned);
   void checkStrip(llvm::BranchInst &gate);
- void enter(llvm::Instruction *before);
+  void enter(llvm::Instruction *before);
   void leave(llvm::Instruction *before);
   void unwind(llvm::Instruction *before);
 
@@ -38,7 +38,7 @@ private:
 
   llvm::Function &function;
   SiteTable &sites;
- const Strips &strips;
+  const Strips &strips;
   llvm::IRBuilder<> builder;
   llvm::AllocaInst *tick;
   bool isForExecutable;

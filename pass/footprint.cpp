@@ -99,7 +99,8 @@ private:
       const auto *moving = dyn_cast<SCEVAddRecExpr>(area.base);
       if (moving && moving->getLoop() == result.levels[at].loop) {
         const SCEV *step = moving->getStepRecurrence(evolution);
-        std::optional<Motion> &motion = isSmallConstant(step) && !area.alongRow ? area.alongRow : area.acrossRows;
+        std::optional<Motion> &motion =
+            isSmallConstant(step) && !area.alongRow ? area.alongRow : area.acrossRows;
         if (motion || !isKnownBefore(step))
           return false;
         motion = Motion{at, step};
@@ -115,20 +116,24 @@ private:
   // Another thread must be able to come between the halves of `*sum += ...`, as it can in a plain run.
   bool isUpdate(const StoreInst &store, const Loop &loop) const {
     const Value *place = store.getPointerOperand();
-    return loop.isLoopInvariant(place) && !isa<ConstantData>(place) && any_of(place->users(), [&](const User *user) {
+    return loop.isLoopInvariant(place) && !isa<ConstantData>(place) &&
+           any_of(place->users(), [&](const User *user) {
              return isa<LoadInst>(user) && loop.contains(cast<Instruction>(user));
            });
   }
 
   bool cover(Instruction &instruction, const Access &access, unsigned level, const Guard &guard) {
     const auto *store = dyn_cast<StoreInst>(&instruction);
-    if (!isa<LoadInst, StoreInst, MemIntrinsic>(instruction) || (store && isUpdate(*store, *result.levels[level].loop)))
+    if (!isa<LoadInst, StoreInst, MemIntrinsic>(instruction) ||
+        (store && isUpdate(*store, *result.levels[level].loop)))
       return false;
     const auto size = static_cast<int64_t>(access.size);
-    Area alone{evolution.getSCEV(access.pointer), guard, {}, {}, {{0, access, &instruction}}, 0, size, access.isWrite};
+    Area alone{evolution.getSCEV(access.pointer), guard, {},   {},
+               {{0, access, &instruction}},       0,     size, access.isWrite};
     if (!findMotions(alone, level))
       return false;
-    if (any_of(result.areas, [&](Area &area) { return area.isWrite == alone.isWrite && join(area, alone, true); }))
+    if (any_of(result.areas,
+               [&](Area &area) { return area.isWrite == alone.isWrite && join(area, alone, true); }))
       return true;
     if (result.areas.size() == mostAreas)
       return false;
@@ -137,7 +142,8 @@ private:
   }
 
   bool join(Area &area, const Area &other, bool mayGrow) const {
-    if (!(area.alongRow == other.alongRow && area.acrossRows == other.acrossRows && area.guard == other.guard) ||
+    if (!(area.alongRow == other.alongRow && area.acrossRows == other.acrossRows &&
+          area.guard == other.guard) ||
         area.members.size() + other.members.size() > mostMembers ||
         evolution.getPointerBase(area.base) != evolution.getPointerBase(other.base))
       return false;
@@ -160,7 +166,8 @@ private:
 
   void joinReadsToWrites() {
     for (Area &read : result.areas)
-      if (!read.isWrite && any_of(result.areas, [&](Area &area) { return area.isWrite && join(area, read, false); }))
+      if (!read.isWrite &&
+          any_of(result.areas, [&](Area &area) { return area.isWrite && join(area, read, false); }))
         read.members.clear();
     erase_if(result.areas, [](const Area &area) { return area.members.empty(); });
   }
@@ -176,11 +183,14 @@ private:
 
 } // namespace
 
-int64_t Area::step() const { return alongRow ? cast<SCEVConstant>(alongRow->step)->getAPInt().getSExtValue() : 0; }
+int64_t Area::step() const {
+  return alongRow ? cast<SCEVConstant>(alongRow->step)->getAPInt().getSExtValue() : 0;
+}
 
 bool hasCountedShape(const Loop &loop) {
   const BasicBlock *latch = loop.getLoopLatch();
-  return latch && loop.getLoopPreheader() && loop.getExitingBlock() == latch && isa<BranchInst>(latch->getTerminator());
+  return latch && loop.getLoopPreheader() && loop.getExitingBlock() == latch &&
+         isa<BranchInst>(latch->getTerminator());
 }
 
 std::optional<Footprint> footprintOf(Loop &nest, LoopAnalyses &analyses, CheckFilter &filter) {

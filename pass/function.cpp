@@ -157,14 +157,16 @@ void rewriteLight(Emitter &emitter, SiteTable &sites, const TickPlan &ticks, con
   }
 }
 
-void reportCounts(const Function &function, const CheckPlan &plan, const Strips &strips) { constexpr const char *passName = "partrace";
+void reportCounts(const Function &function, const CheckPlan &plan, const Strips &strips) {
+  constexpr const char *passName = "partrace";
   if (!function.getContext().getDiagHandlerPtr()->isAnalysisRemarkEnabled(passName))
     return;
   auto skipped = [&](Sharing kind) { return Twine(plan.skipped[static_cast<unsigned>(kind)]); };
- const std::string text =
+  const std::string text =
       (function.getName() + ": " + Twine(plan.checks.size()) + " checks, " + Twine(plan.merged) +
        " merged; skipped " + skipped(Sharing::Private) + " private, " + skipped(Sharing::Constant) +
-       " constant, " + skipped(Sharing::Segment) + " segment-relative; " + Twine(strips.count) + " loops in strips")
+       " constant, " + skipped(Sharing::Segment) + " segment-relative; " + Twine(strips.count) +
+       " loops in strips")
           .str();
   OptimizationRemarkAnalysis remark(passName, "Checks", &function);
   remark << text;
@@ -186,7 +188,8 @@ void instrumentFunction(Function &function, TargetLibraryInfo &library, ModuleFa
   TickPlan ticks = planTicks(function, library, facts.tailCalls);
   if (isLight)
     ticks.loopHeaders = planLightLoops(function, library);
-  erase_if(ticks.loopHeaders, [&](const Instruction *point) { return strips.headersWithoutTicks.contains(point->getParent()); });
+  erase_if(ticks.loopHeaders,
+           [&](const Instruction *point) { return strips.headersWithoutTicks.contains(point->getParent()); });
 
   Emitter emitter(function, sites, strips, isLight);
   if (isLight)
@@ -194,8 +197,9 @@ void instrumentFunction(Function &function, TargetLibraryInfo &library, ModuleFa
   else
     rewrite(emitter, sites, ticks, checks);
   for (BranchInst *gate : strips.gates)
- emitter.checkStrip(*gate);
- for (const Call &call : ticks.calls) call.instruction->removeFnAttr(Attribute::Memory);
+    emitter.checkStrip(*gate);
+  for (const Call &call : ticks.calls)
+    call.instruction->removeFnAttr(Attribute::Memory);
   emitter.finish();
   sites.finish();
   reportCounts(function, checks, strips);

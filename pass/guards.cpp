@@ -96,7 +96,8 @@ bool isRemainder(const Loop &loop) {
     return start && start->getType()->isIntOrPtrTy() && start->getNumIncomingValues() > 1 &&
            (!parent || start->getParent() != parent->getHeader());
   });
-  const bool hasVectors = any_of(*loop.getHeader(), [](const Instruction &each) { return each.getType()->isVectorTy(); });
+  const bool hasVectors =
+      any_of(*loop.getHeader(), [](const Instruction &each) { return each.getType()->isVectorTy(); });
   return isVectorised(loop) ? resumes && !hasVectors
                             : resumes && getBooleanLoopAttribute(&loop, "llvm.loop.unroll.disable");
 }

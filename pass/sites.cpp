@@ -184,12 +184,13 @@ void SiteTable::finish() {
       return target ? relativeReference(atOffset(array, start + field), target) : ConstantInt::get(int32, 0);
     };
     Constant *call = site.inlinedAt ? atOffset(array, site.inlinedAt * sizeof(partrace_site)) : nullptr;
-    Constant *detail = site.kind == PARTRACE_SITE_FUNCTION ? reference(offsetof(partrace_site, timing), timingVariable) : ConstantInt::get(int32, site.offsetOrPeriod);
+    Constant *detail = site.kind == PARTRACE_SITE_FUNCTION
+                           ? reference(offsetof(partrace_site, timing), timingVariable)
+                           : ConstantInt::get(int32, site.offsetOrPeriod);
     elements.push_back(
         ConstantStruct::get(siteType, reference(offsetof(partrace_site, file), site.file),
                             reference(offsetof(partrace_site, function), site.function),
-                            reference(offsetof(partrace_site, inlined_at), call),
-                            detail,
+                            reference(offsetof(partrace_site, inlined_at), call), detail,
                             ConstantInt::get(int32, site.line), ConstantInt::get(int16, site.column),
                             ConstantInt::get(int8, site.kind), ConstantInt::get(int8, site.size)));
   }

@@ -69,12 +69,12 @@ private:
     unsigned column;
     partrace_site_kind kind;
     unsigned size;
- int64_t offsetOrPeriod = 0;
-};
+    int64_t offsetOrPeriod = 0;
+  };
 
   unsigned append(partrace_site_kind kind, const llvm::DILocation *location, unsigned size);
   unsigned inlinedCallOf(const llvm::DILocation *location);
- llvm::Constant *address(unsigned index) const;
+  llvm::Constant *address(unsigned index) const;
   llvm::GlobalVariable *createVariable(llvm::Type *type, bool isConstant, const char *name) const;
 
   llvm::Function &function;

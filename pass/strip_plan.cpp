@@ -1,4 +1,5 @@
-// Costs are in instructions. Nobody gets an answer from a thread during a strip, so a strip lasts microseconds.
+// Costs are in instructions. Nobody gets an answer from a thread during a strip, so a strip lasts
+// microseconds.
 #include "pass/strip_plan.h"
 
 #include "runtime/abi.h"
@@ -49,9 +50,11 @@ public:
     SmallVector<uint64_t> work;
     for (const Level &level : levels)
       work.push_back(level.work);
-    plan.longestStrip = quotient(number(levels.size() == 1 ? workOfLoopStrip : workOfNestStrip), perIteration(work));
+    plan.longestStrip =
+        quotient(number(levels.size() == 1 ? workOfLoopStrip : workOfNestStrip), perIteration(work));
     fitAreas();
-    Value *saved = builder.CreateMul(smaller(plan.iterations.front(), plan.longestStrip), perIteration(savings));
+    Value *saved =
+        builder.CreateMul(smaller(plan.iterations.front(), plan.longestStrip), perIteration(savings));
     plan.usesStrips = builder.CreateICmpUGE(saved, number(cost));
     const auto *known = dyn_cast<ConstantInt>(plan.usesStrips);
     return !known || known->isOne();
@@ -59,10 +62,13 @@ public:
 
 private:
   Value *number(uint64_t value) { return builder.getInt64(value); }
-  Value *smaller(Value *first, Value *second) { return builder.CreateSelect(builder.CreateICmpULT(first, second), first, second); }
+  Value *smaller(Value *first, Value *second) {
+    return builder.CreateSelect(builder.CreateICmpULT(first, second), first, second);
+  }
   Value *quotient(Value *dividend, Value *divisor) {
     return builder.CreateZExt(builder.CreateUDiv(builder.CreateTrunc(dividend, builder.getInt32Ty()),
-                                                 builder.CreateTrunc(divisor, builder.getInt32Ty())), builder.getInt64Ty());
+                                                 builder.CreateTrunc(divisor, builder.getInt32Ty())),
+                              builder.getInt64Ty());
   }
 
   // What an inner loop uses may be poison where that loop does not run.
@@ -89,7 +95,8 @@ private:
     return all;
   }
 
-  // An inner count saturates at a number that no strip has room for. The outer one wraps to 0, which never pays.
+  // An inner count saturates at a number that no strip has room for. The outer one wraps to 0, which never
+  // pays.
   Value *iterationsOf(const Level &level) {
     Value *backEdges = builder.CreateZExt(expand(level.backEdges), builder.getInt64Ty());
     if (&level != &levels.front())
@@ -97,19 +104,23 @@ private:
     return builder.CreateSelect(holds(level.guard), builder.CreateAdd(backEdges, number(1)), number(0));
   }
 
-  // Sums an amount that each level has on each of its iterations over one iteration of the nest. It saturates too.
+  // Sums an amount that each level has on each of its iterations over one iteration of the nest. It saturates
+  // too.
   Value *perIteration(ArrayRef<uint64_t> amounts) {
     SmallVector<Value *> sums;
     for (const uint64_t amount : amounts)
       sums.push_back(number(amount));
     for (unsigned level = levels.size() - 1; level > 0; --level) {
       Value *&sum = sums[levels[level].parent];
-      sum = builder.CreateAdd(sum, smaller(builder.CreateMul(sums[level], plan.iterations[level]), number(workOfNestStrip)));
+      sum = builder.CreateAdd(
+          sum, smaller(builder.CreateMul(sums[level], plan.iterations[level]), number(workOfNestStrip)));
     }
     return sums.front();
   }
 
-  void require(Value *condition) { plan.longestStrip = builder.CreateSelect(condition, plan.longestStrip, number(0)); }
+  void require(Value *condition) {
+    plan.longestStrip = builder.CreateSelect(condition, plan.longestStrip, number(0));
+  }
 
   void fitRow(const Area &area) {
     if (!area.alongRow)
@@ -134,7 +145,9 @@ private:
         fixedRows = builder.CreateAdd(fixedRows, rows ? plan.iterations[rows->level] : number(1));
     }
     if (rowsPerIteration)
-      plan.longestStrip = smaller(plan.longestStrip, quotient(builder.CreateSub(number(PARTRACE_STRIP_ROWS), fixedRows), number(rowsPerIteration)));
+      plan.longestStrip =
+          smaller(plan.longestStrip, quotient(builder.CreateSub(number(PARTRACE_STRIP_ROWS), fixedRows),
+                                              number(rowsPerIteration)));
     require(builder.CreateICmpULE(fixedRows, number(PARTRACE_STRIP_ROWS)));
   }
 

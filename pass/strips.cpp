@@ -58,7 +58,8 @@ public:
       copy->replaceIncomingBlockWith(preheader, body);
     }
     // Often one strip is enough, and all that describes it is constant.
-    const bool isSingle = builder.CreateICmpULE(plan.iterations.front(), plan.longestStrip) == builder.getTrue();
+    const bool isSingle =
+        builder.CreateICmpULE(plan.iterations.front(), plan.longestStrip) == builder.getTrue();
     Value *start = isSingle ? builder.getInt64(0) : static_cast<Value *>(done);
     Value *left = builder.CreateSub(plan.iterations.front(), start);
     Value *length = isSingle ? left : builder.CreateBinaryIntrinsic(Intrinsic::umin, left, plan.longestStrip);
@@ -79,7 +80,9 @@ public:
   }
 
 private:
-  BasicBlock *createBlock(const char *name) { return BasicBlock::Create(function.getContext(), name, &function, loop.getHeader()); }
+  BasicBlock *createBlock(const char *name) {
+    return BasicBlock::Create(function.getContext(), name, &function, loop.getHeader());
+  }
 
   Value *copyOf(Value *original) const {
     Value *copy = copies.lookup(original);
@@ -137,12 +140,14 @@ private:
   }
 
   void store(Value *value, uint64_t offset) {
-    filter.exempt(*builder.CreateStore(value, builder.CreateConstGEP1_64(builder.getInt8Ty(), strips.descriptor, offset)));
+    filter.exempt(*builder.CreateStore(
+        value, builder.CreateConstGEP1_64(builder.getInt8Ty(), strips.descriptor, offset)));
   }
 
   void describe(Value *done, Value *length) {
     constexpr uint64_t firstArea = sizeof(const partrace_site *);
-    Type *type = ArrayType::get(builder.getInt64Ty(), (firstArea + plan.areas.size() * sizeof(partrace_area)) / sizeof(uint64_t));
+    Type *type = ArrayType::get(builder.getInt64Ty(),
+                                (firstArea + plan.areas.size() * sizeof(partrace_area)) / sizeof(uint64_t));
     if (!strips.descriptor)
       strips.descriptor = createTemporary(function, type);
     else if (type->getArrayNumElements() > strips.descriptor->getAllocatedType()->getArrayNumElements())
@@ -156,7 +161,9 @@ private:
     const Area &area = plan.footprint.areas[index];
     const StripPlan::AreaValues &values = plan.areas[index];
     Value *distance = builder.getInt64(area.start);
-    auto move = [&](Value *times, Value *step) { distance = builder.CreateAdd(distance, builder.CreateMul(times, step)); };
+    auto move = [&](Value *times, Value *step) {
+      distance = builder.CreateAdd(distance, builder.CreateMul(times, step));
+    };
     auto follow = [&](const Motion &motion, Value *step) {
       if (motion.level != 0)
         return plan.iterations[motion.level];
@@ -172,7 +179,8 @@ private:
         move(steps, step);
     }
     Value *rows = area.acrossRows ? follow(*area.acrossRows, values.stride) : builder.getInt64(1);
-    size = builder.CreateTrunc(builder.CreateSelect(values.isUsed, size, builder.getInt64(0)), builder.getInt32Ty());
+    size = builder.CreateTrunc(builder.CreateSelect(values.isUsed, size, builder.getInt64(0)),
+                               builder.getInt32Ty());
     store(builder.CreatePtrAdd(values.base, distance), offset + offsetof(partrace_range, address));
     store(size, offset + offsetof(partrace_range, size));
     store(builder.getInt32(area.isWrite ? 1 : 0), offset + offsetof(partrace_range, is_write));
@@ -186,11 +194,14 @@ private:
     // A transfer is blamed on the loop's first write, if it has one.
     const Area *written = find_if(areas, [](const Area &area) { return area.isWrite; });
     const Area &blamed = written == areas.end() ? areas.front() : *written;
-    SmallVector<SiteTable::Request> run{{PARTRACE_SITE_GROUP, sourceLocation(*blamed.members.front().instruction), areas.size(), 0}};
+    SmallVector<SiteTable::Request> run{
+        {PARTRACE_SITE_GROUP, sourceLocation(*blamed.members.front().instruction), areas.size(), 0}};
     for (const Area &area : areas) {
-      run.push_back({PARTRACE_SITE_AREA, sourceLocation(*area.members.front().instruction), area.members.size(), std::abs(area.step())});
+      run.push_back({PARTRACE_SITE_AREA, sourceLocation(*area.members.front().instruction),
+                     area.members.size(), std::abs(area.step())});
       for (const auto &[offset, access, instruction] : area.members)
-        run.push_back({access.isWrite ? PARTRACE_SITE_WRITE : PARTRACE_SITE_READ, sourceLocation(*instruction), access.size, offset - area.start});
+        run.push_back({access.isWrite ? PARTRACE_SITE_WRITE : PARTRACE_SITE_READ,
+                       sourceLocation(*instruction), access.size, offset - area.start});
     }
     return sites.addRun(run);
   }

@@ -28,7 +28,8 @@ struct Strips {
 };
 
 // Tells the filter which accesses no longer need a check.
-Strips cutIntoStrips(llvm::Function &function, llvm::TargetLibraryInfo &library, CheckFilter &filter, SiteTable &sites);
+Strips cutIntoStrips(llvm::Function &function, llvm::TargetLibraryInfo &library, CheckFilter &filter,
+                     SiteTable &sites);
 
 } // namespace partrace
 

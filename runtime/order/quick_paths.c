@@ -49,7 +49,7 @@ bool quick_miss(struct slow_arguments *arguments, const struct partrace_site *si
   if (segment_permission(first) & segment_permission(segment_line(arguments->operand + site->size - 1)) &
       (is_write ? PARTRACE_MAY_WRITE : PARTRACE_MAY_READ))
     return true;
-  if (mode_get() != MODE_RECORD)
+  if (mode_get() != MODE_RECORD || __partrace_tls.strip)
     return false;
   struct partrace_range range = {(const void *)arguments->operand, site->size, is_write};
   arguments->tick = coherence_acquire(self, arguments->tick, site, &range, 1);
