@@ -2,13 +2,14 @@
 // disabled stretch, and asynchronously. Cleanup handlers and key destructors then run as they did.
 // RUN: %pclang -O2 %s -o app && %replays -- ./app | FileCheck %s
 // RUN: %pclang -O0 -fexceptions %s -o app && %replays --records 1 -- ./app | FileCheck %s
-// CHECK: cancelled 48 cleaned 48 destroyed 48 held 8 order
+// CHECK: cancelled 60 cleaned 60 destroyed 60 held 8 order
 // RUN: ./app unrecorded 2>&1 | FileCheck %s --check-prefix=UNRECORDED
 // UNRECORDED: warning: cancellation inside a call that is not recorded
 #include "../Inputs/team.h"
 
 #include <errno.h>
 #include <mqueue.h>
+#include <poll.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <unistd.h>
@@ -24,6 +25,9 @@ enum kind {
   WRITE,
   PRINT,
   SIGWAIT,
+  READ,
+  POLL,
+  GETS,
   SPIN,
   LOCK,
   KINDS
@@ -54,6 +58,8 @@ static void *wait_for_main(void *unused) {
 }
 
 static pthread_t bystander;
+static int silent_pipe[2];
+static FILE *silent_stream;
 
 static void step(enum kind kind) {
   struct timespec deadline = after(CLOCK_REALTIME, 50000);
@@ -98,6 +104,15 @@ static void step(enum kind kind) {
     sigaddset(&signals, SIGUSR1);
     sigwait(&signals, &(int){0});
     break;
+  case READ:
+    mix(&order, read(silent_pipe[0], &(char){0}, 1));
+    break;
+  case POLL:
+    poll(&(struct pollfd){silent_pipe[0], POLLIN, 0}, 1, 1);
+    break;
+  case GETS:
+    mix(&order, !fgets((char[8]){0}, 8, silent_stream));
+    break;
   default:
     pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, NULL);
     if (kind == LOCK)
@@ -133,6 +148,9 @@ int main(int count, char **arguments) {
   pthread_mutexattr_settype(&checking, PTHREAD_MUTEX_ERRORCHECK);
   pthread_mutex_init(&mutex, &checking);
   pthread_key_create(&key, destroy);
+  if (pipe(silent_pipe))
+    return 1;
+  silent_stream = fdopen(silent_pipe[0], "r");
   sem_init(&tokens, 0, 0);
   sem_init(&started, 0, 0);
   pthread_mutex_lock(&taken);
