@@ -57,6 +57,7 @@ int main(void) {
   while (sem_wait(&posted)) {
   }
   pthread_join(waker, NULL);
+  pthread_kill(waker, 0); // a mistake that the C library forgives
 
   sigset_t blocked;
   sigset_t open;
