@@ -39,7 +39,7 @@ const struct target *descriptors_lock(struct hook *hook, int number) {
 void descriptors_unlock(struct hook *hook, int number) { hook_unlock(hook, &entry_of(number)->lock); }
 
 bool descriptors_is_channel(int number) {
-  struct stat status;
+  struct stat status = {0};
   return OS_CALL(fstat, number, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
 }
 

@@ -14,8 +14,11 @@
 struct host *host;
 static char shared_path[PATH_MAX];
 static uint32_t own_rank;
+static uint32_t job_size;
+static long joined_pid; // a forked child is no user of its own
 
 bool host_is_shared(void) { return *shared_path; }
+bool host_has_whole_job(void) { return host->users == job_size; }
 uint32_t host_own_rank(void) { return own_rank; }
 
 void host_acquire(host_lock *lock) {
@@ -53,6 +56,8 @@ static struct host *map_shared(void) {
 
 void host_join(uint32_t rank, uint32_t rank_count) {
   own_rank = rank;
+  job_size = rank_count;
+  joined_pid = OS_CALL(getpid);
   host = rank_count > 1 ? map_shared() : os_map_shared(sizeof *host);
   if (!host) {
     writer_stop("there is no room to keep what the program reads");
@@ -69,7 +74,7 @@ void host_join(uint32_t rank, uint32_t rank_count) {
 }
 
 void host_leave(void) {
-  if (!host || !host_is_shared() || !process_is_original())
+  if (!host || !host_is_shared() || OS_CALL(getpid) != joined_pid)
     return;
   host_acquire(&host->lock);
   if (--host->users == 0)

@@ -31,7 +31,7 @@ struct host_bucket {
 
 struct host {
   host_lock lock;
-  uint32_t users;
+  _Atomic uint32_t users;
   uint32_t store;           // the rank that came first
   char directory[PATH_MAX]; // its working folder
   _Atomic uint64_t store_size;
@@ -46,6 +46,8 @@ extern __attribute__((visibility("hidden"))) struct host *host;
 void host_join(uint32_t rank, uint32_t rank_count);
 void host_leave(void);
 bool host_is_shared(void);
+// False too while a rank has yet to start, or once one has ended.
+bool host_has_whole_job(void);
 uint32_t host_own_rank(void);
 
 void host_acquire(host_lock *lock);

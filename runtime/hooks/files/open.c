@@ -23,7 +23,7 @@
 #include <linux/magic.h>
 
 // The values are part of the format.
-enum size_reason { SIZE_KNOWN, SIZE_SET, SIZE_WITH_CONTENT, SIZE_WITHOUT_CONTENT };
+enum { CONTENTS_KNOWN, CONTENTS_FOLLOW, CONTENTS_NOT_KEPT };
 
 // What becomes of the contents that a file has when the job first opens it for writing.
 enum old_content { OLD_IS_DROPPED, OLD_IS_OPTIONAL, OLD_IS_NEEDED };
@@ -52,11 +52,12 @@ static struct event_file_size examine(int number, enum old_content old) {
     OS_CALL(ftruncate, number, 0);
   struct stat status = {0};
   OS_CALL(fstat, number, &status);
-  struct event_file_size size = {.size = status.st_size, .reason = SIZE_KNOWN};
-  if (old == OLD_IS_DROPPED)
-    size.reason = SIZE_SET;
-  else if (is_new)
-    size.reason = old == OLD_IS_NEEDED || content_is_kept(&status) ? SIZE_WITH_CONTENT : SIZE_WITHOUT_CONTENT;
+  struct event_file_size size = {.size = status.st_size, .resizes = old == OLD_IS_DROPPED};
+  if (is_new && old != OLD_IS_DROPPED) {
+    size.contents = old == OLD_IS_NEEDED || content_is_kept(&status) ? CONTENTS_FOLLOW : CONTENTS_NOT_KEPT;
+    // An earlier replay may have left a longer copy. But a library or another host may be writing it by now.
+    size.resizes = old == OLD_IS_OPTIONAL && host_has_whole_job();
+  }
   return size;
 }
 
@@ -76,12 +77,12 @@ static struct target adopt(struct hook *hook, int number, enum old_content old, 
   queue_enter(hook, target.queue);
   struct event_file_size size = hook_replaying() ? (struct event_file_size){0} : examine(number, old);
   hook_detail(hook, EVENT_file_size, &size);
-  if (size.reason == SIZE_WITH_CONTENT)
+  if (size.contents == CONTENTS_FOLLOW)
     content_transfer_file(hook, number, target.copy, 0, size.size);
-  if (hook_replaying() && size.reason == SIZE_WITHOUT_CONTENT)
+  if (hook_replaying() && size.contents == CONTENTS_NOT_KEPT)
     os_message("warning: the replay's copy of %s lacks what the file held before, which was past max_input",
                name);
-  if (hook_replaying() && (size.reason == SIZE_SET || size.reason == SIZE_WITHOUT_CONTENT))
+  if (hook_replaying() && size.resizes)
     copies_resize(target.copy, size.size);
   queue_leave(hook, target.queue);
   return target;
@@ -100,7 +101,7 @@ static int named_descriptor(const char *path) {
 
 // Opening anything else may wait, as for a FIFO, and writing to it changes no file.
 static bool is_or_makes_file(int folder, const char *path, int flags) {
-  struct stat status;
+  struct stat status = {0};
   if (OS_CALL(newfstatat, folder, path, &status, 0) < 0 || (flags & O_TMPFILE) == O_TMPFILE)
     return true;
   struct statfs system = {0};
@@ -187,7 +188,7 @@ DEFINE_WRAPPER(int, memfd_create, (const char *label, unsigned flags)) {
 }
 
 const char *files_lend(struct hook *hook, const char *path, char buffer[PATH_MAX]) {
-  char name[PATH_MAX];
+  char name[PATH_MAX] = "";
   queue_enter(hook, QUEUE_OF_NAMES);
   int number = !hook_replaying() && is_or_makes_file(AT_FDCWD, path, 0) ? os_open(path, O_RDONLY) : -1;
   bool exists = number >= 0;

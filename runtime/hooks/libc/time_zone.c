@@ -91,6 +91,7 @@ DEFINE_WRAPPER(struct tm *, localtime, (const time_t *time)) {
   return break_down(time, &fields, true);
 }
 
+// NOLINTBEGIN(bugprone-unsafe-functions,cert-msc24-c,cert-msc33-c): C defines ctime by asctime
 DEFINE_WRAPPER(char *, ctime_r, (const time_t *time, char *text)) {
   struct tm fields;
   return break_down(time, &fields, false) ? asctime_r(&fields, text) : NULL;
@@ -98,10 +99,9 @@ DEFINE_WRAPPER(char *, ctime_r, (const time_t *time, char *text)) {
 
 DEFINE_WRAPPER(char *, ctime, (const time_t *time)) {
   struct tm fields;
-  return break_down(time, &fields, true)
-             ? asctime(&fields)
-             : NULL; // NOLINT(bugprone-unsafe-functions,cert-msc24-c,cert-msc33-c)
+  return break_down(time, &fields, true) ? asctime(&fields) : NULL;
 }
+// NOLINTEND(bugprone-unsafe-functions,cert-msc24-c,cert-msc33-c)
 
 DEFINE_WRAPPER(time_t, mktime, (struct tm * fields)) {
   struct hook hook;

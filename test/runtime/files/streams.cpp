@@ -24,7 +24,7 @@ int main() {
   std::cout << line << ' ' << sum << '\n';
   fs::create_directories("results/deep");
   fs::copy("data", "results/copy", fs::copy_options::recursive);
-  std::ofstream("results/copy/numbers", std::ios::app) << line << std::endl;
+  std::ofstream("results/copy/numbers", std::ios::app) << line << '\n';
   fs::remove_all("results/deep");
   // CHECK: results/copy/numbers
   for (const auto &entry : fs::recursive_directory_iterator("results"))

@@ -10,6 +10,7 @@
 // RUN: not diff -r --no-dereference -x fifo plain work > /dev/null
 // RUN: FileCheck %s < recorded.out
 // RUN: mv work recorded; cp -a start work
+// RUN: mkdir out; seq 100000 > out/log
 // RUN: partrace replay --output-dir out trace | cmp - recorded.out
 // RUN: diff -r start work
 // RUN: diff -r --no-dereference -x fifo -x _root recorded out
