@@ -1,17 +1,20 @@
 // A thread can park at any check, tick or call, which voids all earlier checks. So an access can only share
-// the latest check of its own block, and only if no call came since.
+// the latest check of its own block, and only if no call came since. A load can also move up to an earlier
+// one.
 #include "pass/checks.h"
 
 #include "pass/calls.h"
+#include "pass/lowering.h"
 #include "pass/sites.h"
 #include "runtime/abi.h"
-
-#include <llvm/IR/Instructions.h>
 
 using namespace llvm;
 
 namespace partrace {
 namespace {
+
+// A load that moves up holds a register for longer.
+constexpr size_t mostChecksPassed = 8;
 
 bool onSameLine(const DILocation *first, const DILocation *second) {
   if (!first || !second)
@@ -40,43 +43,109 @@ bool mayBeUpdate(const Instruction &read, const Instruction &write) {
   return false;
 }
 
-// Makes `earlier` cover `later` too, if its site then still tells the truth about bytes, kind and line.
-bool absorb(Check &earlier, const Check &later) {
-  if (earlier.isGroup() || later.isGroup())
+// An update's slow path loads the value again.
+bool canReload(const Instruction &instruction) {
+  const auto *load = dyn_cast<LoadInst>(&instruction);
+  if (!load || !load->isSimple())
     return false;
+  const Type *type = load->getType();
+  if (type->isFloatTy() || type->isDoubleTy())
+    return !instruction.getFunction()->getFnAttribute("target-features").getValueAsString().contains("-sse");
+  return type->isPointerTy() || type->isIntegerTy(8) || type->isIntegerTy(16) || type->isIntegerTy(32) ||
+         type->isIntegerTy(64);
+}
+
+std::optional<int64_t> distanceBetween(const Check &earlier, const Check &later) {
+  if (earlier.isGroup() || later.isGroup() || earlier.accesses.front().isAtomic ||
+      later.accesses.front().isAtomic)
+    return std::nullopt;
+  const std::optional<int64_t> distance = later.accesses.front().pointer->getPointerOffsetFrom(
+      earlier.accesses.front().pointer, later.instruction->getDataLayout());
+  return distance && *distance >= -PARTRACE_LINE_SIZE && *distance <= PARTRACE_LINE_SIZE ? distance
+                                                                                         : std::nullopt;
+}
+
+bool upgrade(Check &read, const Check &write) {
+  if (!read.members.empty())
+    return false;
+  if (!mayBeUpdate(*read.instruction, *write.instruction))
+    read.location = write.location;
+  else if (!read.coversOthers && canReload(*read.instruction) && !write.instruction->isVolatile())
+    read.update = write.location;
+  else
+    return false;
+  return read.accesses.front().isWrite = true;
+}
+
+// Makes `earlier` cover `later` too. Where one site would no longer tell the truth, it gets members.
+bool absorb(Check &earlier, const Check &later, int64_t distance) {
   Access &held = earlier.accesses.front();
   const Access &wanted = later.accesses.front();
-  if (held.isAtomic || wanted.isAtomic)
-    return false;
-  const DataLayout &layout = later.instruction->getDataLayout();
-  const std::optional<int64_t> distance = wanted.pointer->getPointerOffsetFrom(held.pointer, layout);
-  if (!distance || *distance < -PARTRACE_LINE_SIZE || *distance > PARTRACE_LINE_SIZE)
-    return false;
-
   const int64_t heldEnd = earlier.offset + static_cast<int64_t>(held.size);
-  const int64_t wantedEnd = *distance + static_cast<int64_t>(wanted.size);
-  if (*distance >= earlier.offset && wantedEnd <= heldEnd) {
-    if (held.isWrite || !wanted.isWrite)
-      return true;
-    if (wanted.size != held.size || mayBeUpdate(*earlier.instruction, *later.instruction))
-      return false;
-    held.isWrite = true;
-    earlier.location = later.location;
-    return true;
-  }
-
-  const int64_t start = std::min(earlier.offset, *distance);
-  const int64_t size = std::max(heldEnd, wantedEnd) - start;
-  const bool touches = *distance <= heldEnd && wantedEnd >= earlier.offset;
-  if (!touches || size > PARTRACE_LINE_SIZE || held.isWrite != wanted.isWrite ||
-      !onSameLine(earlier.location, later.location))
+  const int64_t wantedEnd = distance + static_cast<int64_t>(wanted.size);
+  const int64_t start = std::min(earlier.offset, distance);
+  const uint64_t size = std::max(heldEnd, wantedEnd) - start;
+  const bool grows = size != held.size;
+  if (wanted.isWrite && !held.isWrite)
+    return !grows && wanted.size == size && upgrade(earlier, later);
+  if (grows && (size > PARTRACE_LINE_SIZE || held.isWrite != wanted.isWrite || earlier.update))
     return false;
+
+  const bool touches = distance <= heldEnd && wantedEnd >= earlier.offset;
+  if (earlier.members.empty() && grows && !(touches && onSameLine(earlier.location, later.location)))
+    earlier.members.push_back({earlier.offset, held.size, held.isWrite, earlier.location});
+  if (!earlier.members.empty())
+    earlier.members.push_back({distance, wanted.size, wanted.isWrite, later.location});
   if (start < earlier.offset)
     held.alignment = wanted.alignment;
   earlier.offset = start;
   held.size = size;
-  return true;
+  return earlier.coversOthers = true;
 }
+
+class BlockPlanner {
+public:
+  explicit BlockPlanner(CheckPlan &target) : plan(target), firstPassable(target.checks.size()) {}
+
+  void add(Check check) {
+    if (sharesLatest(check) || movesUp(check))
+      ++plan.merged;
+    else
+      plan.checks.push_back(std::move(check));
+    holdsLatest = true;
+  }
+
+  void stopLoads() { firstPassable = plan.checks.size(); }
+  void voidLatest() { holdsLatest = false; }
+
+private:
+  bool sharesLatest(const Check &check) {
+    const std::optional<int64_t> distance =
+        holdsLatest ? distanceBetween(plan.checks.back(), check) : std::nullopt;
+    return distance && absorb(plan.checks.back(), check, *distance);
+  }
+
+  bool movesUp(const Check &check) {
+    auto *load = dyn_cast<LoadInst>(check.instruction);
+    if (!load || !load->isSimple())
+      return false;
+    for (Check &earlier :
+         MutableArrayRef(plan.checks).drop_front(firstPassable).take_back(mostChecksPassed)) {
+      const std::optional<int64_t> distance = distanceBetween(earlier, check);
+      if (!distance || !absorb(earlier, check, *distance))
+        continue;
+      load->moveAfter(earlier.instruction);
+      IRBuilder<> builder(load);
+      load->setOperand(0, atOffset(builder, earlier.accesses.front().pointer, *distance));
+      return true;
+    }
+    return false;
+  }
+
+  CheckPlan &plan;
+  size_t firstPassable; // nothing was written since this check
+  bool holdsLatest = false;
+};
 
 } // namespace
 
@@ -104,19 +173,17 @@ CheckPlan planChecks(Function &function, const TargetLibraryInfo &library, Check
                      bool mayMerge) {
   CheckPlan plan;
   for (BasicBlock &block : function) {
-    bool holdsLatest = false;
-    for (Instruction &instruction : block) {
-      Accesses accesses = filter.accessesToCheck(instruction, &plan);
-      if (!accesses.empty()) {
-        Check check{&instruction, sourceLocation(instruction), std::move(accesses)};
-        if (holdsLatest && absorb(plan.checks.back(), check))
-          ++plan.merged;
-        else
-          plan.checks.push_back(std::move(check));
-        holdsLatest = mayMerge;
-      }
-      if (suspends(instruction, library))
-        holdsLatest = false;
+    BlockPlanner planner(plan);
+    for (Instruction &instruction : make_early_inc_range(block)) {
+      if (Accesses accesses = filter.accessesToCheck(instruction, &plan); !accesses.empty())
+        planner.add({&instruction, sourceLocation(instruction), std::move(accesses)});
+      const bool endsSharing = !mayMerge || suspends(instruction, library);
+      if (endsSharing)
+        planner.voidLatest();
+      // Unoptimised code keeps its order for the debugger.
+      if (endsSharing || instruction.mayHaveSideEffects() || synchronises(instruction) ||
+          function.hasOptNone())
+        planner.stopLoads();
     }
   }
   return plan;

@@ -1,4 +1,4 @@
-// Plans the checks of a function without changing it.
+// Plans the checks of a function. It may reorder loads, and changes nothing else.
 #ifndef PARTRACE_PASS_CHECKS_H
 #define PARTRACE_PASS_CHECKS_H
 
@@ -15,10 +15,23 @@ namespace partrace {
 
 // Goes directly before `instruction`. One access of at most a line is checked inline; the rest are groups.
 struct Check {
+  struct Member {
+    int64_t offset; // from the pointer
+    uint64_t size;
+    bool isWrite;
+    const llvm::DILocation *location;
+  };
+
   llvm::Instruction *instruction;
   const llvm::DILocation *location;
   Accesses accesses;
   int64_t offset = 0; // added to the pointer, when a later access that shares the check starts lower
+
+  bool coversOthers = false;
+  llvm::SmallVector<Member, 0> members = {};
+  // The instruction is the load of an update, and this the location of its store. The check goes after the
+  // load.
+  std::optional<const llvm::DILocation *> update = std::nullopt;
 
   bool isGroup() const;
 };

@@ -1,6 +1,4 @@
-// Each sequence is one volatile assembly statement that clobbers memory, so the backend moves no access
-// across it. Its slow path lies in a subsection after the code and keeps every register: the control flow
-// graph, register allocation and leaf functions stay as they were.
+// One statement for each sequence, and ordinary calls for what needs more than a line.
 #include "pass/emitter.h"
 
 #include "pass/lowering.h"
@@ -8,7 +6,6 @@
 #include "runtime/abi.h"
 
 #include <llvm/IR/Dominators.h>
-#include <llvm/IR/InlineAsm.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
 using namespace llvm;
@@ -17,157 +14,16 @@ namespace partrace {
 
 namespace {
 
-// What a statement needs: the tick, a spare register, and the fields of `struct partrace_tls`.
-enum class Tick : uint8_t { Unused, Read, Written, Updated };
-enum class Scratch : uint8_t { None, Own };
-enum class State : uint8_t { Unused, Used };
-
-} // namespace
-
-// Builds one statement. Outputs must be asked for before inputs, since operands are numbered in that order.
-class Emitter::Statement {
-public:
-  Statement(Emitter &owner, Tick use, Scratch need, State reach) : emitter(owner), tickUse(use) {
-    isInStrip =
-        use == Tick::Updated && emitter.strips.blocksHoldingAreas.contains(emitter.builder.GetInsertBlock());
-    if (use == Tick::Written || use == Tick::Updated)
-      tick = output("=&r");
-    if (need == Scratch::Own || isInStrip)
-      scratch = output("=&r");
-    if ((reach == State::Used || isInStrip) && !emitter.isForExecutable)
-      stateOffset = output("=&r");
-    if (use == Tick::Read || use == Tick::Updated) {
-      Value *value = emitter.builder.CreateLoad(emitter.builder.getInt64Ty(), emitter.tick);
-      const std::string operand = input(use == Tick::Updated ? "0" : "r", value);
-      if (use == Tick::Read)
-        tick = operand;
-    }
-  }
-
-  // The operand for a field of `struct partrace_tls`.
-  std::string state(size_t field) {
-    if (emitter.isForExecutable)
-      return "%fs:__partrace_tls@tpoff+" + std::to_string(field);
-    if (!hasLoadedOffset)
-      add("movq __partrace_tls_offset(%rip), " + stateOffset);
-    hasLoadedOffset = true;
-    return "%fs:" + std::to_string(field) + "(" + stateOffset + ")";
-  }
-
-  std::string symbol(Constant *address) { return withModifier(input("i", address), 'c') + "(%rip)"; }
-
-  // As a memory operand, an address needs no register of its own.
-  std::string memory(Value *pointer) {
-    memoryArguments.push_back(arguments.size());
-    return input("*m", pointer);
-  }
-
-  void add(const std::string &instruction) { text += instruction + "\n\t"; }
-
-  // Ends the fast path with `jump`. `address` is the slow path's operand, if it has one.
-  void slowPath(const char *jump, const char *entry, const std::string &address, Constant *site) {
-    const std::string slow = ".Lpartrace_slow${:uid}";
-    const std::string next = ".Lpartrace_next${:uid}";
-    const std::string saved = tick.empty() ? scratch : tick;
-    // A debugger cannot step through code outside the function, so unoptimised code keeps it inside.
-    const bool isInside = emitter.builder.GetInsertBlock()->getParent()->hasOptNone();
-    add(jump + (" " + slow));
-    add(isInside ? "jmp " + next : next + ":\n\t.subsection 1");
-    add(slow + ":");
-    if (isInStrip) {
-      add("leaq " + memory(emitter.strips.descriptor) + ", " + scratch);
-      add("movq " + scratch + ", " + state(offsetof(partrace_tls, strip)));
-    }
-    if (!address.empty())
-      add("leaq " + address + ", " + scratch);
-    add("leaq -128(%rsp), %rsp");
-    add("pushq " + (address.empty() ? saved : scratch));
-    add("pushq " + saved);
-    const bool isSuspended = emitter.isLight && tick.empty();
-    if (isSuspended) {
-      add("movq " + state(offsetof(partrace_tls, mark)) + ", " + scratch);
-      add("incq " + scratch);
-      add("movq " + scratch + ", " + state(offsetof(partrace_tls, resumed)));
-    }
-    add(std::string("callq ") + entry);
-    add("nopl " + (site ? symbol(site) : next + "(%rip)"));
-    add("nopl " + next + "(%rip)");
-    if (isSuspended)
-      add("movq $$0, " + state(offsetof(partrace_tls, resumed)));
-    if (isInStrip)
-      add("movq $$0, " + state(offsetof(partrace_tls, strip)));
-    add("popq " + saved);
-    add("leaq 136(%rsp), %rsp");
-    add("jmp " + next);
-    add(isInside ? next + ":" : ".previous");
-  }
-
-  void storeCallSite(Constant *site) {
-    add("leaq " + symbol(site) + ", " + scratch);
-    add("movq " + scratch + ", " + state(offsetof(partrace_tls, call_site)));
-  }
-
-  void pollAtLimit() {
-    add("cmpq " + state(offsetof(partrace_tls, limit)) + ", " + tick);
-    slowPath("jae", "__partrace_poll", "", nullptr);
-  }
-
-  CallInst *emit() {
-    IRBuilder<> &ir = emitter.builder;
-    Type *result = outputs == 0 ? ir.getVoidTy() : ir.getInt64Ty();
-    if (outputs > 1)
-      result = StructType::get(ir.getContext(), SmallVector<Type *>(outputs, ir.getInt64Ty()));
-    SmallVector<Type *> parameters;
-    for (const Value *argument : arguments)
-      parameters.push_back(argument->getType());
-    auto *assembly = InlineAsm::get(FunctionType::get(result, parameters, false), StringRef(text).rtrim(),
-                                    constraints + "~{memory},~{flags}", /*hasSideEffects=*/true);
-    CallInst *call = ir.CreateCall(assembly, arguments);
-    call->setDoesNotThrow();
-    for (const unsigned argument : memoryArguments)
-      call->addParamAttr(argument, Attribute::get(ir.getContext(), Attribute::ElementType, ir.getInt8Ty()));
-    if (tickUse == Tick::Written || tickUse == Tick::Updated)
-      ir.CreateStore(outputs > 1 ? ir.CreateExtractValue(call, 0) : call, emitter.tick);
-    return call;
-  }
-
-  static std::string withModifier(const std::string &operand, char modifier) {
-    return "${" + operand.substr(1) + ":" + modifier + "}";
-  }
-
-  std::string tick;
-  std::string scratch;
-
-private:
-  std::string output(const char *constraint) {
-    constraints += std::string(constraint) + ",";
-    return "$" + std::to_string(outputs++);
-  }
-
-  std::string input(const char *constraint, Value *value) {
-    constraints += std::string(constraint) + ",";
-    arguments.push_back(value);
-    return "$" + std::to_string(outputs + arguments.size() - 1);
-  }
-
-  Emitter &emitter;
-  Tick tickUse;
-  std::string text;
-  std::string constraints;
-  std::string stateOffset;
-  bool hasLoadedOffset = false;
-  unsigned outputs = 0;
-  SmallVector<Value *, 4> arguments;
-  SmallVector<unsigned, 2> memoryArguments;
-  bool isInStrip;
-};
-
-namespace {
-
 partrace_site_kind siteKind(const Access &access) {
   if (access.isAtomic)
     return access.isWrite ? PARTRACE_SITE_ATOMIC_WRITE : PARTRACE_SITE_ATOMIC_READ;
   return access.isWrite ? PARTRACE_SITE_WRITE : PARTRACE_SITE_READ;
+}
+
+const char *moveOf(const Instruction &load) {
+  if (!load.getType()->isFloatingPointTy())
+    return "mov";
+  return load.getType()->isFloatTy() ? "movss" : "movsd";
 }
 
 partrace_permission permission(const Access &access) {
@@ -179,17 +35,16 @@ partrace_permission permission(const Access &access) {
 } // namespace
 
 Emitter::Emitter(Function &target, SiteTable &table, const Strips &loopStrips, bool staysSuspended)
-    : function(target), sites(table), strips(loopStrips), builder(target.getContext()),
-      tick(createTemporary(target, builder.getInt64Ty())), isLight(staysSuspended) {
-  const Module &module = *function.getParent();
-  isForExecutable = module.getPICLevel() == PICLevel::NotPIC || module.getPIELevel() != PIELevel::Default;
+    : function(target), sites(table), builder(target.getContext()),
+      tick(createTemporary(target, builder.getInt64Ty())),
+      context{builder, tick, loopStrips, staysSuspended} {
   // `lea` ignores a segment, so the backend must not fold %fs into the address of a thread-local variable.
   function.addFnAttr("indirect-tls-seg-refs");
 }
 
 void Emitter::resume(Instruction *before) {
   builder.SetInsertPoint(before);
-  Statement code(*this, Tick::Written, Scratch::None, State::Used);
+  Statement code(context, Tick::Written, Scratch::None, State::Used);
   code.add("movq " + code.state(offsetof(partrace_tls, mark)) + ", " + code.tick);
   code.add("incq " + code.tick);
   code.add("movq " + code.tick + ", " + code.state(offsetof(partrace_tls, resumed)));
@@ -199,7 +54,7 @@ void Emitter::resume(Instruction *before) {
 
 void Emitter::loop(Instruction *before) {
   builder.SetInsertPoint(before);
-  Statement code(*this, Tick::Updated, Scratch::None, State::Used);
+  Statement code(context, Tick::Updated, Scratch::None, State::Used);
   code.add("incq " + code.tick);
   code.pollAtLimit();
   code.emit();
@@ -207,7 +62,7 @@ void Emitter::loop(Instruction *before) {
 
 void Emitter::suspend(Instruction *before, Constant *callSite) {
   builder.SetInsertPoint(before);
-  Statement code(*this, Tick::Read, callSite ? Scratch::Own : Scratch::None, State::Used);
+  Statement code(context, Tick::Read, callSite ? Scratch::Own : Scratch::None, State::Used);
   if (callSite)
     code.storeCallSite(callSite);
   code.add("movq " + code.tick + ", " + code.state(offsetof(partrace_tls, mark)));
@@ -216,7 +71,7 @@ void Emitter::suspend(Instruction *before, Constant *callSite) {
 
 void Emitter::nameCall(Instruction *before, Constant *callSite) {
   builder.SetInsertPoint(before);
-  Statement code(*this, Tick::Unused, Scratch::Own, State::Used);
+  Statement code(context, Tick::Unused, Scratch::Own, State::Used);
   code.storeCallSite(callSite);
   code.emit();
 }
@@ -230,17 +85,42 @@ void Emitter::check(const Check &planned) {
     checkInline(planned);
 }
 
+Constant *Emitter::siteOf(const Check &planned) {
+  const Access &access = planned.accesses.front();
+  SmallVector<SiteTable::Request> run{{siteKind(access), planned.update.value_or(planned.location),
+                                       access.size, static_cast<int64_t>(planned.members.size())}};
+  for (const Check::Member &member : planned.members)
+    run.push_back({member.isWrite ? PARTRACE_SITE_WRITE : PARTRACE_SITE_READ, member.location, member.size,
+                   member.offset - planned.offset});
+  return sites.addRun(run);
+}
+
 void Emitter::checkInline(const Check &planned) {
   const Access &access = planned.accesses.front();
-  Value *pointer = atOffset(builder, access.pointer, planned.offset);
-  Statement code(*this, Tick::Updated, Scratch::Own, State::Unused);
+  Instruction *load = planned.update ? planned.instruction : nullptr;
+  if (load)
+    builder.SetInsertPoint(load->getNextNode());
+  builder.SetCurrentDebugLocation(planned.instruction->getDebugLoc());
+  Value *pointer =
+      load ? getLoadStorePointerOperand(load) : atOffset(builder, access.pointer, planned.offset);
+  Statement code(context, Tick::Updated, Scratch::Own, State::Unused, load);
   const std::string address = code.memory(pointer);
   const std::string line = Statement::withModifier(code.scratch, 'k');
+  code.beginCheck();
   code.add("leal " + address + ", " + line);
   code.add("shrl $$" + std::to_string(PARTRACE_LINE_SHIFT) + ", " + line);
   code.add("testb $$" + std::to_string(permission(access)) + ", %gs:(" + code.scratch + ")");
-  code.slowPath("je", "__partrace_miss", address, sites.add(siteKind(access), planned.location, access.size));
-  code.emit();
+  code.beginSlowPath("je");
+  if (load) {
+    code.callRuntime("__partrace_miss", address,
+                     sites.add(PARTRACE_SITE_READ, planned.location, access.size));
+    code.add(moveOf(*load) + (" " + address) + ", " + code.updated);
+  }
+  code.callRuntime("__partrace_miss", address, siteOf(planned));
+  code.endSlowPath();
+  const CallInst *call = code.emit();
+  if (load)
+    load->replaceUsesWithIf(code.result(code.updated), [&](const Use &use) { return use.getUser() != call; });
 }
 
 void Emitter::checkGroup(const Check &planned) {
@@ -282,18 +162,17 @@ void Emitter::checkGroup(const Check &planned) {
 
 void Emitter::checkStrip(BranchInst &gate) {
   builder.SetInsertPoint(&gate);
-  Statement code(*this, Tick::Unused, Scratch::Own, State::Used);
+  Statement code(context, Tick::Unused, Scratch::Own, State::Used);
   code.add("movzbq " + code.state(offsetof(partrace_tls, map_is_open)) + ", " + code.scratch);
-  Value *isOpen = code.emit();
-  gate.setCondition(
-      builder.CreateIsNull(isOpen->getType()->isStructTy() ? builder.CreateExtractValue(isOpen, 0) : isOpen));
+  code.emit();
+  gate.setCondition(builder.CreateIsNull(code.result(code.scratch)));
 
   builder.SetInsertPoint(gate.getSuccessor(0)->getTerminator());
   Type *word = builder.getInt64Ty();
   FunctionCallee callee = runtimeFunction(*function.getParent(), "check_strip",
                                           FunctionType::get(word, {word, builder.getPtrTy()}, false));
   cast<Function>(callee.getCallee())->setCallingConv(CallingConv::PreserveMost);
-  CallInst *call = builder.CreateCall(callee, {builder.CreateLoad(word, tick), strips.descriptor});
+  CallInst *call = builder.CreateCall(callee, {builder.CreateLoad(word, tick), context.strips.descriptor});
   call->setCallingConv(CallingConv::PreserveMost);
   call->setDoesNotThrow();
   builder.CreateStore(call, tick);
@@ -306,7 +185,7 @@ Value *Emitter::frame(int64_t offset) {
 
 void Emitter::enter(Instruction *before) {
   builder.SetInsertPoint(before);
-  Statement code(*this, Tick::Unused, Scratch::Own, isLight ? State::Used : State::Unused);
+  Statement code(context, Tick::Unused, Scratch::Own, context.isLight ? State::Used : State::Unused);
   static_assert(offsetof(partrace_timing, untimed) == 0);
   code.add("cmpb $$0, " + code.symbol(sites.timing()));
   code.slowPath("je", "__partrace_enter", code.memory(frame(0)), sites.functionSite());
@@ -315,7 +194,7 @@ void Emitter::enter(Instruction *before) {
 
 void Emitter::leaveFrame(Instruction *before, int64_t frameOffset) {
   builder.SetInsertPoint(before);
-  Statement code(*this, Tick::Unused, Scratch::Own, State::Used);
+  Statement code(context, Tick::Unused, Scratch::Own, State::Used);
   const std::string address = code.memory(frame(frameOffset));
   code.add("leaq " + address + ", " + code.scratch);
   code.add("cmpq " + code.state(offsetof(partrace_tls, timed_frame)) + ", " + code.scratch);

@@ -4,7 +4,7 @@
 
 #include "pass/checks.h"
 #include "pass/sites.h"
-#include "pass/strips.h"
+#include "pass/statement.h"
 
 #include <llvm/IR/IRBuilder.h>
 
@@ -29,7 +29,7 @@ public:
   void finish();
 
 private:
-  class Statement;
+  llvm::Constant *siteOf(const Check &planned);
 
   void checkInline(const Check &planned);
   void checkGroup(const Check &planned);
@@ -38,11 +38,10 @@ private:
 
   llvm::Function &function;
   SiteTable &sites;
-  const Strips &strips;
+
   llvm::IRBuilder<> builder;
   llvm::AllocaInst *tick;
-  bool isForExecutable;
-  bool isLight;
+  StatementContext context;
 };
 
 } // namespace partrace

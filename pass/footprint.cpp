@@ -14,15 +14,23 @@ namespace {
 
 // A row holds the lines between its accesses too, which other threads may be using.
 constexpr int64_t widestStep = 256;
+constexpr int64_t widestUnrolledStep = 4 * widestStep;
 constexpr int64_t widestGap = PARTRACE_LINE_SIZE;
 constexpr int64_t widestArea = 1024;
 constexpr size_t mostAreas = 48;
 constexpr size_t mostMembers = UINT8_MAX;
 constexpr unsigned workOfCall = 32;
 
-bool isSmallConstant(const SCEV *step) {
+bool isSmallConstant(const SCEV *step, const Loop &loop, ScalarEvolution &evolution) {
+  // The counter of an unrolled loop moves by several iterations at once.
+  const bool isUnrolled = any_of(loop.getHeader()->phis(), [&](PHINode &variable) {
+    const auto *counter =
+        variable.getType()->isIntegerTy() ? dyn_cast<SCEVAddRecExpr>(evolution.getSCEV(&variable)) : nullptr;
+    const auto *by = counter ? dyn_cast<SCEVConstant>(counter->getOperand(1)) : nullptr;
+    return by && by->getAPInt().abs().uge(4);
+  });
   const auto *constant = dyn_cast<SCEVConstant>(step);
-  return constant && constant->getAPInt().abs().ule(widestStep);
+  return constant && constant->getAPInt().abs().ule(isUnrolled ? widestUnrolledStep : widestStep);
 }
 
 class Builder {
@@ -99,8 +107,9 @@ private:
       const auto *moving = dyn_cast<SCEVAddRecExpr>(area.base);
       if (moving && moving->getLoop() == result.levels[at].loop) {
         const SCEV *step = moving->getStepRecurrence(evolution);
-        std::optional<Motion> &motion =
-            isSmallConstant(step) && !area.alongRow ? area.alongRow : area.acrossRows;
+        std::optional<Motion> &motion = isSmallConstant(step, *moving->getLoop(), evolution) && !area.alongRow
+                                            ? area.alongRow
+                                            : area.acrossRows;
         if (motion || !isKnownBefore(step))
           return false;
         motion = Motion{at, step};

@@ -124,11 +124,16 @@ void rewrite(Emitter &emitter, SiteTable &sites, const TickPlan &ticks, const Ch
   for (Instruction *point : ticks.leaves)
     emitter.leave(point);
   for (const Check &check : checks.checks)
-    emitter.check(check);
+    if (!check.update)
+      emitter.check(check);
   for (const auto &[call, location] : ticks.calls)
     emitter.suspend(call, mayLeaveModule(*call) ? sites.add(PARTRACE_SITE_CALL, location) : nullptr);
   for (Instruction *point : ticks.exits)
     emitter.suspend(point);
+  // Last, since these replace loaded values that other checks may have as their pointers.
+  for (const Check &check : checks.checks)
+    if (check.update)
+      emitter.check(check);
 }
 
 void rewriteLight(Emitter &emitter, SiteTable &sites, const TickPlan &ticks, const CheckPlan &checks,

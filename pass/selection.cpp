@@ -19,8 +19,9 @@ constexpr const char *selectedAttribute = "partrace-instrumented";
 // The loader runs resolvers while it relocates. They get plain copies of the helpers that they call.
 void excludeResolvers(Module &module) {
   SmallVector<Function *> pending;
+  // Clang has marked most resolvers already.
   auto exclude = [&](Function *function) {
-    if (function && !function->hasFnAttribute(Attribute::DisableSanitizerInstrumentation)) {
+    if (function) {
       function->addFnAttr(Attribute::DisableSanitizerInstrumentation);
       pending.push_back(function);
     }

@@ -11,6 +11,9 @@
 //               tls.call_site = site (calls that may leave the module);  tls.mark = tick
 //   check     directly before an access, with nothing that can park in between
 //               if (!(%gs:[(uint32_t)address >> 6] & permission)) MISS
+//   update    directly after the load of a place that is then written: one check for writing, whose slow path
+//   is
+//               MISS for reading;  the load again;  MISS for writing
 //   enter     after the entry's resume     if (!function.untimed) ENTER
 //   leave     before a return              if (frame >= tls.timed_frame) LEAVE
 //   unwind    landing pad, after setjmp    if (frame - 1 >= tls.timed_frame) LEAVE with frame - 1
@@ -30,6 +33,7 @@
 //   call __partrace_miss      or __partrace_poll, __partrace_enter, __partrace_leave
 //   nopl SITE(%rip)           7 bytes; POLL and LEAVE ignore the site
 //   nopl RESUME(%rip)         7 bytes; where the function goes on, which unwinders take as the caller
+//   nopl SIZE(%rax)           MISS only, 4 bytes; the runtime may erase the SIZE bytes before RESUME
 //   pop TICK                  MISS and POLL may advance it
 //   lea 136(%rsp), %rsp
 //   jmp RESUME
@@ -89,9 +93,10 @@ struct partrace_site {
   int32_t function;   // reference to the demangled name of the innermost, maybe inlined, function
   int32_t inlined_at; // reference to the site of the call that was inlined
   union {
-    int32_t timing; // FUNCTION: reference to its `struct partrace_timing`
-    int32_t offset; // of an area's member
-    int32_t period; // AREA
+    int32_t timing;  // FUNCTION: reference to its `struct partrace_timing`
+    int32_t members; // READ, WRITE: so many sites follow, if the check stands for accesses that differ
+    int32_t offset;  // of a member
+    int32_t period;  // AREA
   };
   uint32_t line;
   uint16_t column;

@@ -1,6 +1,9 @@
 // Polls and misses that need the whole runtime, for compiled code and for the runtime's own accesses.
 #include "runtime/order/access.h"
 
+#include "runtime/debug/observer.h"
+#include "runtime/debug/steering.h"
+#include "runtime/order/erasure.h"
 #include "runtime/order/ranges.h"
 #include "runtime/order/slow_paths.h"
 #include "runtime/order/unsupported.h"
@@ -15,6 +18,8 @@ enum { COPY_PIECE = 4096 };
 static void run_unrecorded(void) {
   if (mode_get() == MODE_RECORD && __partrace_tls.mark < PARKED_TICK)
     unsupported_note("code on a thread that a library started by itself");
+  if (!thread_self && mode_get() != MODE_OFF)
+    erasure_forbid();
   thread_detach();
   __partrace_tls.limit = UINT64_MAX;
 }
@@ -34,10 +39,17 @@ void slow_poll(struct slow_arguments *arguments, const struct partrace_site *sit
     if (self)
       signals_deliver_unrecorded(self);
   }
+  if (thread_self && thread_is_alone && __partrace_tls.map_is_open && !steering && !observer &&
+      erasure_is_due(arguments->tick))
+    erasure_poll(arguments->tick);
   errno = saved_errno;
 }
 
 void slow_miss(struct slow_arguments *arguments, const struct partrace_site *site) {
+  if (erasure_is_sampling) {
+    erasure_miss(arguments);
+    return;
+  }
   bool is_write = site->kind == PARTRACE_SITE_WRITE || site->kind == PARTRACE_SITE_ATOMIC_WRITE;
   struct partrace_range range = {(const void *)arguments->operand, site->size, is_write};
   arguments->tick = __partrace_tls.strip ? ranges_miss_in_strip(arguments->tick, site, &range)

@@ -3,12 +3,15 @@
 #include "runtime/debug/steering.h"
 #include "runtime/log/definitions.h"
 #include "runtime/order/coherence.h"
+#include "runtime/order/erasure.h"
 #include "runtime/order/position.h"
 #include "runtime/order/slow_paths.h"
 #include "runtime/order/timing.h"
 #include "runtime/os/segment.h"
 
 void thread_use_map(struct thread *self, const uint8_t *map) {
+  if (erasure_has_begun && (!thread_is_alone || map != thread_open_map))
+    erasure_undo();
   if (self->map_in_use != map)
     segment_set(map, thread_may_write_segment);
   self->map_in_use = map;
@@ -32,12 +35,14 @@ bool quick_poll(struct slow_arguments *arguments, const struct partrace_site *si
   position_publish(self, arguments->tick - 1);
   self->answers++; // a full fence: later checks see what the asker cleared
   position_wake_sleepers(self);
-  return !self->has_deferred_signals;
+  return !self->has_deferred_signals && !(thread_is_alone && erasure_is_due(arguments->tick));
 }
 
 bool quick_miss(struct slow_arguments *arguments, const struct partrace_site *site) {
   struct thread *self = thread_self;
   uint32_t first = segment_line(arguments->operand);
+  if (self && erasure_is_sampling)
+    return false;
   if (!self || self->map_in_use == thread_open_map) {
     segment_open_around(first);
     return true;

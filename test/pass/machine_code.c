@@ -30,6 +30,7 @@
 // CHECK-NEXT: nopl (%rip)
 // CHECK-NEXT: partrace_sites
 // CHECK-NEXT: nopl {{.*}}(%rip) # 0x[[NEXT]]
+// CHECK-NEXT: nopl 0x{{[0-9a-f]+}}(%rax)
 // CHECK-NEXT: popq [[TICK]]
 // CHECK-NEXT: leaq 0x88(%rsp), %rsp
 // CHECK-NEXT: jmp 0x[[NEXT]]

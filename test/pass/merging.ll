@@ -2,6 +2,9 @@
 ; RUN: < %s %instrument | FileCheck %s --implicit-check-not='CHECK '
 
 ; CHECK: SITE 1 read size=12 {{.*}} neighbours
+; CHECK: SITE 1 read size=24 at=2 {{.*}} gap
+; CHECK-NEXT: SITE 2 read size=4 at=0
+; CHECK-NEXT: SITE 3 read size=8 at=16
 
 declare void @callee()
 
@@ -29,8 +32,9 @@ define void @exchange(ptr %p, i32 %new) {
 
 ; Another thread can still come between the two halves, so updates can be lost as in a plain run.
 ; CHECK-LABEL: define void @increment
-; CHECK: CHECK read %p
-; CHECK: CHECK write %p
+; CHECK: load i32
+; CHECK-NEXT: CHECK update %p
+; CHECK: store
 define void @increment(ptr %p) {
   %old = load i32, ptr %p
   %new = add i32 %old, 1
@@ -38,13 +42,33 @@ define void @increment(ptr %p) {
   ret void
 }
 
+; A volatile place must not be loaded twice.
+; CHECK-LABEL: define void @volatile_increment
+; CHECK: CHECK read %p
+; CHECK: CHECK write %p
+define void @volatile_increment(ptr %p) {
+  %old = load volatile i32, ptr %p
+  %new = add i32 %old, 1
+  store volatile i32 %new, ptr %p
+  ret void
+}
+
+; A load moves up past other loads, but not past a store.
 ; CHECK-LABEL: define void @gap
-; CHECK: CHECK read %a
-; CHECK: CHECK read %c
-define void @gap(ptr %a) {
-  %c = getelementptr i8, ptr %a, i64 8
+; CHECK: CHECK read-span %a
+; CHECK-NEXT: load i32, ptr %a
+; CHECK: load i64
+; CHECK: CHECK read %other
+; CHECK: CHECK write %other
+; CHECK: CHECK read %b
+define void @gap(ptr %a, ptr %other) {
+  %b = getelementptr i8, ptr %a, i64 4
+  %c = getelementptr i8, ptr %a, i64 16
   %1 = load i32, ptr %a
-  %2 = load i32, ptr %c
+  %2 = load i16, ptr %other
+  %3 = load i64, ptr %c
+  store i32 0, ptr %other
+  %4 = load i32, ptr %b
   ret void
 }
 

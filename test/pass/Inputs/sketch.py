@@ -1,6 +1,6 @@
 """Reads instrumented IR and prints it with one word for each of the pass's assembly statements.
 
-A check becomes `CHECK read|write[-span] POINTER site=N`; the rest become RESUME, LOOP, SUSPEND,
+A check becomes `CHECK read|write[-span]|update POINTER site=N`; the rest become RESUME, LOOP, SUSPEND,
 SUSPEND-AT site=N, CALL-AT site=N, ENTER, LEAVE, UNWIND or MAP-IS-OPEN, and `in-strip` may follow.
 Site arrays become one `SITE` line an element.
 """
@@ -27,7 +27,8 @@ def statement(line, previous):
     if "__partrace_miss" in line:
         permission = PERMISSIONS[re.search(r"testb \$\$(\d+)", line)[1]]
         pointer = re.search(r"elementtype\(i8\) (.*?), ptr (getelementptr inbounds \(i8, ptr )?@partrace", line)[1]
-        return f"CHECK {permission} {pointer} site={site_number(line)}"
+        kind = "update" if line.count("__partrace_miss") == 2 else permission
+        return f"CHECK {kind} {pointer} site={site_number(line)}"
     if "__partrace_poll" in line:
         return "LOOP" if "=&r,0," in line else "RESUME"
     if "__partrace_enter" in line:
@@ -40,16 +41,19 @@ def statement(line, previous):
 
 
 def print_sites(line, texts):
-    areas = 0  # sites left that describe one
+    members = 0  # sites left that belong to an area or a shared check
     for number, element in enumerate(line.split("{ i32 trunc")[1:]):
         file, function = (texts[name] for name in re.findall(r"@partrace\.text[.\d]*", element))
         row, column, kind, size = re.search(r"i32 (\d+), i16 (\d+), i8 (\d+), i8 (\d+) }", element).groups()
         call = re.search(r"sub \(i64 ptrtoint \(ptr (getelementptr inbounds \(i8, ptr @partrace\.sites.*?\))", element)
         inlined = f" inlined-at={site_number(call[1])}" if call else ""
         detail = re.search(r"i32 (\d+), i32 \d+, i16", element)
-        areas = int(size) + 1 if KINDS[int(kind)] == "area" else areas
-        place = f" at={detail[1]}" if areas else ""
-        areas -= areas > 0
+        if KINDS[int(kind)] == "area":
+            members = int(size) + 1
+        elif not members and detail and int(detail[1]):
+            members = int(detail[1]) + 1
+        place = f" at={detail[1]}" if members else ""
+        members -= members > 0
         print(f"SITE {number} {KINDS[int(kind)]} size={size}{place} {file}:{row}:{column} {function}{inlined}")
 
 
