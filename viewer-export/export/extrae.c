@@ -225,8 +225,11 @@ static struct extrae_call describe_openmp_lock(const struct trace_call *call) {
 }
 
 struct extrae_call extrae_describe_call(const struct trace_call *call) {
-  if ((call->role == ROLE_lock || call->role == ROLE_unlock) && g_str_has_prefix(call->name, "omp_"))
+  bool is_lock = call->role == ROLE_lock || call->role == ROLE_unlock;
+  if (is_lock && g_str_has_prefix(call->name, "omp_"))
     return describe_openmp_lock(call);
+  if (is_lock && g_str_has_suffix(call->name, "lockfile"))
+    return (struct extrae_call){STATE_synchronization, TYPE_other_call, .label = call->name};
   struct extrae_call described = by_role[call->role];
   if (!described.type)
     described = (struct extrae_call){STATE_running, .type = TYPE_other_call};

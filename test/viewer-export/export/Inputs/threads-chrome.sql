@@ -3,8 +3,10 @@ select name, line, count(*) from item where name glob 'pthread_*' or name glob '
   group by 1, 2;
 select a.category, a.line, b.line, count(*) from flow join item a on a.id = slice_out
   join item b on b.id = slice_in where a.track_id != b.track_id group by 1, 2, 3;
-select 'holds', line, count(*) from item where category = 'hold' group by line;
+create view hold as select *, extract_arg(arg_set_id, 'args.line') line from slice
+  where category = 'hold' and ts not in (select ts + dur from slice where name = 'ftrylockfile');
+select 'holds', line, count(*) from hold group by line;
 select 'overlapping holds', count(*)
-  from (select ts, lag(ts + dur) over (order by ts) freed from slice where category = 'hold') where ts < freed;
+  from (select ts, lag(ts + dur) over (order by ts) freed from hold) where ts < freed;
 select 'transfers from other workers', count(*) > 0 from item where category = 'transfer' and line in (26, 27)
   and extract_arg(arg_set_id, 'args.from_threads') glob '*[123]*';
