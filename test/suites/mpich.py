@@ -30,6 +30,7 @@ DATATYPE_ARGUMENTS = ["-type=MPI_INT", "-count=17", "-sendcnt=17", "-recvcnt=17"
 LENIENT = ["-std=gnu99", "-DOMPI_OMIT_MPI1_COMPAT_DECLS=0"]
 SLOWDOWN = 10  # how many times the plain limit the other runs may take
 PASSED = "passed"
+UNTRIED = "not recorded yet"
 NOT_PLAIN = "does not pass plain"
 
 
@@ -150,6 +151,7 @@ def main() -> int:
     parser.add_argument("--only", default="", metavar="REGEX", help="run the tests whose FOLDER/NAME matches")
     parser.add_argument("--seconds", type=float, default=5, help="the limit of a plain run")
     parser.add_argument("--plain", action="store_true", help="only find out which tests pass plain")
+    parser.add_argument("--new", action="store_true", help="do not repeat failures")
     arguments = parser.parse_args()
     runner = Runner(arguments.suite.resolve(), arguments.work.resolve(), arguments.seconds)
     (runner.work / "include").mkdir(parents=True, exist_ok=True)
@@ -162,12 +164,13 @@ def main() -> int:
             if re.search(arguments.only, test.key):
                 tests.setdefault(test.key, test)
     counts: dict[str, Counter[str]] = {}
-    for key, test in tests.items():
+    for key, test in sorted(tests.items(), key=lambda item: item[1].ranks):
         record = runner.work / key / "result.json"
         result = json.loads(record.read_text()) if record.exists() else None
         if result is None:
-            result = "not recorded yet" if runner.passes_plain(test) else NOT_PLAIN
-        if result not in (PASSED, NOT_PLAIN) and not arguments.plain:
+            result = UNTRIED if runner.passes_plain(test) else NOT_PLAIN
+        is_due = result == UNTRIED or (result not in (PASSED, NOT_PLAIN) and not arguments.new)
+        if is_due and not arguments.plain:
             result = runner.check(test)
             print(f"{key}: {result}", flush=True)
         record.write_text(json.dumps(result))

@@ -9,6 +9,14 @@
 // RUN: partrace replay --rank 1 | diff recorded -
 // RUN: partrace replay --rank 1 --launcher false 2>&1 | diff recorded -
 //
+// RUN: partrace pack --ranks 1 -o packed
+// RUN: partrace replay --rank 1 --launcher false packed 2>&1 | diff recorded -
+// RUN: partrace replay --rank 1 --gdb packed -- -nx -batch -ex 'break delete_text' -ex continue -ex delete \
+// RUN:   -ex continue 2>&1 | FileCheck %s --check-prefix=GDB
+// GDB: Breakpoint 1, {{.*}}delete_text
+// GDB: finalised
+// GDB: exited normally
+//
 // RUN: touch other; %status 67 partrace replay --rank 1 2>&1 | FileCheck %s --check-prefix=OTHER; rm other
 // OTHER: other data of the same size
 // RUN: truncate -s 2000 partrace/latest/rank-1.payload

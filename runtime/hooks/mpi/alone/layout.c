@@ -12,7 +12,7 @@ static void add_run(struct layout *layout, int64_t offset, int64_t size) {
     last->size += size;
     return;
   }
-  if (layout->count == layout->capacity)
+  if (!last || layout->count == layout->capacity)
     layout->runs = library_grow(layout->runs, &layout->capacity, sizeof *layout->runs);
   layout->runs[layout->count++] = (struct run){offset, size};
 }
