@@ -12,7 +12,6 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -76,9 +75,6 @@ static void end_by_exit(enum call_id call, int status) {
 // Registered first, so it runs after every handler and destructor of the program's.
 static void at_exit(int status, void *unused) {
   (void)unused;
-  // The C library would do this after the log's end, in no recorded order with other processes' output.
-  if (family_has_forked())
-    (void)fflush(stdout);
   end_by_exit(CALL_exit, status);
 }
 

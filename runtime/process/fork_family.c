@@ -47,7 +47,6 @@ void family_init(void) {
   rank_status = recording.status;
 }
 
-bool family_has_forked(void) { return family && family->children; }
 bool family_is_child(void) { return is_child; }
 
 void family_release_child(void) { rank_status->threads_with_events--; }
@@ -76,7 +75,7 @@ static void lock_output(void) {
 
 void family_begin_output(struct hook *hook) {
   const struct event *next = hook_replaying() ? hook_peek(hook) : NULL;
-  if (hook_replaying() ? !next || next->kind != EVENT_output_turn : !family_has_forked())
+  if (hook_replaying() ? !next || next->kind != EVENT_output_turn : !family || !family->children)
     return;
   if (!hook_replaying())
     lock_output();

@@ -8,7 +8,6 @@
 #include <sys/types.h>
 
 void family_init(void);
-bool family_has_forked(void);
 bool family_is_child(void);
 
 // Around a write to the console, inside a begun hook. Replay repeats the order of the family's writes.
