@@ -14,7 +14,7 @@ static const struct thread *unfinished_writer;
 static bool is_past_the_question;
 
 static bool holds_seen_value(const struct session_watch *watch) {
-  uint8_t value[SESSION_WATCH_SIZE];
+  uint8_t value[SESSION_WATCH_SIZE] = {0};
   struct iovec local = {value, watch->size};
   struct iovec watched = {(void *)watch->address, watch->size};
   if (OS_CALL(process_vm_readv, OS_CALL(gettid), &local, 1, &watched, 1) != (long)watch->size)

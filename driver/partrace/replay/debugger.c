@@ -26,8 +26,8 @@ static int open_socket(const char *path, bool listens) {
     command_fail(STATUS_USAGE, "%s is too long for a socket; set TMPDIR to a shorter path", path);
   int descriptor = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
   const struct sockaddr *generic = (const struct sockaddr *)&address;
-  if (listens ? bind(descriptor, generic, sizeof address) || listen(descriptor, SOMAXCONN)
-              : connect(descriptor, generic, sizeof address))
+  if (descriptor < 0 || (listens ? bind(descriptor, generic, sizeof address) || listen(descriptor, SOMAXCONN)
+                                 : connect(descriptor, generic, sizeof address)))
     command_fail(STATUS_IO_ERROR, "cannot use %s: %s", path, g_strerror(errno));
   return descriptor;
 }

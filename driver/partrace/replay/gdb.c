@@ -63,6 +63,7 @@ static GPid spawn(GStrvBuilder *builder, int connection) {
   GPid pid = 0;
   GError *error = NULL;
   g_spawn_async_with_fds(NULL, command, environment,
+                         // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): they are flags
                          G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_SEARCH_PATH | G_SPAWN_LEAVE_DESCRIPTORS_OPEN |
                              (output ? 0 : G_SPAWN_CHILD_INHERITS_STDIN),
                          end_with_parent, NULL, &pid, connection, connection, -1, &error);
@@ -83,7 +84,7 @@ static int listen_on_loopback(int *port) {
       .sin_family = AF_INET, .sin_port = htons((uint16_t)*port), .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
   int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
   setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
-  if (bind(listener, (struct sockaddr *)&address, sizeof address) || listen(listener, 1) ||
+  if (listener < 0 || bind(listener, (struct sockaddr *)&address, sizeof address) || listen(listener, 1) ||
       getsockname(listener, (struct sockaddr *)&address, &(socklen_t){sizeof address}))
     command_fail(STATUS_USAGE, "--gdbserver: cannot listen on port %d: %s", *port, g_strerror(errno));
   *port = ntohs(address.sin_port);

@@ -79,6 +79,7 @@ GPid launch_job(const struct session *session) {
   GError *error = NULL;
   // Input comes from the trace, so the job's is empty.
   g_spawn_async(NULL, command, environment,
+                // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): they are flags
                 G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_SEARCH_PATH | G_SPAWN_LEAVE_DESCRIPTORS_OPEN,
                 prepare_child, GINT_TO_POINTER(has_launcher ? SIGTERM : SIGKILL), &pid, &error);
   if (error)

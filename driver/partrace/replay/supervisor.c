@@ -45,9 +45,9 @@ const struct trace_process *supervisor_find_failure(const struct session *sessio
 
 static int report_end(const struct job *job) {
   const struct session *session = job->session;
-  const struct trace_process *first = session->processes->pdata[0];
   const struct trace_process *failed = supervisor_find_failure(session);
-  int status = session->is_alone ? outcome_process_status(first) : outcome_job_status(session->trace);
+  int status = session->is_alone ? outcome_process_status(session->processes->pdata[0])
+                                 : outcome_job_status(session->trace);
   bool has_cut = false;
   for (guint i = 0; i < session->processes->len; i++) {
     const struct trace_process *process = session->processes->pdata[i];
@@ -62,8 +62,7 @@ static int report_end(const struct job *job) {
     g_autofree char *ending = outcome_describe(failed);
     g_printerr("partrace: replayed to the end: rank %u %s\n", failed->rank, ending);
   }
-  bool became_another_program = first->ending && first->ending->how == ENDING_EXEC;
-  return status == OUTCOME_UNKNOWN || became_another_program ? job->child_status : status;
+  return status == OUTCOME_UNKNOWN ? job->child_status : status;
 }
 
 struct verdict supervisor_run(const struct session *session, struct halt *halt) {

@@ -5,6 +5,7 @@
 #include "driver/partrace/replay/supervisor.h"
 #include "driver/partrace/text.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
@@ -44,6 +45,8 @@ static struct cut *cut_like_run(const struct session *run, const struct trace_pr
 static struct verdict run_silently(const struct session *session, struct halt *halt) {
   int answer = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
   int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+  if (answer < 0 || nowhere < 0)
+    command_fail(STATUS_IO_ERROR, "cannot start the second replay: %s", g_strerror(errno));
   dup2(nowhere, STDOUT_FILENO);
   dup2(nowhere, STDERR_FILENO);
   struct verdict verdict = supervisor_run(session, halt);

@@ -1,6 +1,7 @@
 """Keeps the runtime's frames out of the user's way: in backtraces, after a stop, and when stepping."""
 
 import contextlib
+import functools
 import re
 from collections.abc import Iterable, Iterator
 
@@ -14,17 +15,14 @@ _FAULTS = ("SIGSEGV", "SIGBUS", "SIGFPE", "SIGILL", "SIGABRT", "SIGSYS")
 _INTERRUPTIONS = ("SIGSTOP", "SIGINT", "SIGTRAP")
 _STEPPING_COMMANDS = ("step", "next")
 
-_runtime_code = range(0)
 _silenced: list[str] = []
 
 
+@functools.cache
 def _find_runtime_code() -> range:
-    global _runtime_code
-    if not _runtime_code:
-        sections = gdb.execute("info files", to_string=True)
-        found = re.search(r"(0x\w+) - (0x\w+) is partrace_text$", sections, re.MULTILINE)
-        _runtime_code = range(int(found[1], 16), int(found[2], 16)) if found else range(0)
-    return _runtime_code
+    sections = gdb.execute("info files", to_string=True)
+    found = re.search(r"(0x\w+) - (0x\w+) is partrace_text$", sections, re.MULTILINE)
+    return range(int(found[1], 16), int(found[2], 16)) if found else range(0)
 
 
 def _is_runtime(frame: gdb.Frame | None) -> bool:
@@ -72,20 +70,14 @@ def silent_breakpoint(location: str) -> gdb.Breakpoint:
 
 
 class _LeaveRuntime(gdb.Command):
-    """Run the selected thread until it is back in the program's code. `step` and `next` do this.
-    With the argument `stepped`, only if a step has just returned from a callback into the runtime."""
+    """Run the selected thread until it is back in the program's code. `step` and `next` do this first."""
 
     def __init__(self) -> None:
         super().__init__("partrace leave-runtime", gdb.COMMAND_RUNNING)
-        self.has_step_ended = False
-        gdb.events.stop.connect(self.note_stop)
 
-    def note_stop(self, event: gdb.StopEvent) -> None:
-        self.has_step_ended = not isinstance(event, gdb.BreakpointEvent | gdb.SignalEvent)
-
-    def invoke(self, argument: str, _from_tty: bool) -> None:
+    def invoke(self, _argument: str, _from_tty: bool) -> None:
         frame = _waiting_frame() if gdb.selected_thread() else None
-        if frame is None or (argument and not self.has_step_ended):
+        if frame is None:
             return
         point = silent_breakpoint(f"*{frame.pc()}")
         point.thread = gdb.selected_thread().global_num
@@ -93,8 +85,6 @@ class _LeaveRuntime(gdb.Command):
             gdb.execute("continue")
         finally:
             point.delete()
-        if argument and gdb.selected_thread():
-            gdb.execute("frame")
 
 
 def _show_program(event: gdb.StopEvent) -> None:
@@ -120,8 +110,7 @@ def _stop_for_crashes_again(_event: object) -> None:
 
 
 def _forget_addresses(_event: object) -> None:
-    global _runtime_code
-    _runtime_code = range(0)
+    _find_runtime_code.cache_clear()
 
 
 def install() -> None:
@@ -139,4 +128,3 @@ def install_stepping() -> None:
     _LeaveRuntime()
     for command in _STEPPING_COMMANDS:
         gdb.execute(f"define hook-{command}\npartrace leave-runtime\nend")
-        gdb.execute(f"define hookpost-{command}\npartrace leave-runtime stepped\nend")

@@ -2,22 +2,22 @@
 
 import json
 import socket
+from types import SimpleNamespace
 from typing import Any
 
 import gdb
 
 _ERROR_PREFIX = "partrace: "
-_socket_path = ""
+_server = SimpleNamespace(socket_path="")
 
 
 def connect(socket_path: str) -> None:
-    global _socket_path
-    _socket_path = socket_path
+    _server.socket_path = socket_path
 
 
 def ask(*words: object) -> str:
     with socket.socket(socket.AF_UNIX) as connection:
-        connection.connect(_socket_path)
+        connection.connect(_server.socket_path)
         connection.sendall(" ".join(map(str, words)).encode(errors="replace"))
         connection.shutdown(socket.SHUT_WR)
         answer = connection.makefile(encoding="utf-8", errors="replace").read()
