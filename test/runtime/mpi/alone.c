@@ -26,7 +26,7 @@
 
 #include <time.h>
 
-enum { CELLS = 64 };
+enum { CELLS = 64, SPARSE_SIZE = 8 << 20, FAR_INDEX = 700001 };
 
 static void show(const char *part) {
   if (rank == 1)
@@ -191,16 +191,16 @@ static void use_windows(void) {
 
   static MPI_Aint addresses[2];
   long *own;
-  MPI_Alloc_mem(sizeof *own, MPI_INFO_NULL, (void *)&own);
+  MPI_Alloc_mem(SPARSE_SIZE, MPI_INFO_NULL, (void *)&own);
   MPI_Win_create_dynamic(MPI_INFO_NULL, MPI_COMM_WORLD, &window);
-  MPI_Win_attach(window, own, sizeof *own);
-  MPI_Get_address(own, &addresses[rank]);
+  MPI_Win_attach(window, own, SPARSE_SIZE);
+  MPI_Get_address(own + FAR_INDEX, &addresses[rank]);
   MPI_Allgather(MPI_IN_PLACE, 0, MPI_AINT, addresses, 1, MPI_AINT, MPI_COMM_WORLD);
   MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 1 - rank, 0, window);
   MPI_Put(&value, 1, MPI_LONG, 1 - rank, addresses[1 - rank], 1, MPI_LONG, window);
   MPI_Win_unlock(1 - rank, window);
   MPI_Barrier(MPI_COMM_WORLD);
-  REQUIRE(*own == fetched);
+  REQUIRE(own[FAR_INDEX] == fetched);
   MPI_Win_detach(window, own);
   MPI_Win_free(&window);
   MPI_Free_mem(own);

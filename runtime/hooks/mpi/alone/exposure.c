@@ -1,11 +1,16 @@
 #include "runtime/hooks/mpi/alone/exposure.h"
 
+#include "runtime/heap/heap.h"
 #include "runtime/hooks/mpi/alone/tape.h"
 #include "runtime/hooks/mpi/library.h"
 #include "runtime/order/thread.h"
+#include "runtime/os/system.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum { LEAST_SPARSE_SIZE = 1 << 20, PAGE_MAP_ENTRIES = 512, PAGE_IN_USE_SHIFT = 62 };
 
 struct exposure {
   MPI_Win window;
@@ -25,12 +30,56 @@ static RUNTIME_TLS int64_t rounds_seen;
 // MPI's memory of the window that this thread is freeing. Its attribute callbacks may still use it.
 static RUNTIME_TLS const char *closing;
 
+// The kernel's entries for a row of pages.
+struct page_map {
+  uintptr_t first;
+  uint64_t entries[PAGE_MAP_ENTRIES];
+};
+
+// Programs reserve huge windows and use little of them. A page of the program's heap that is neither in
+// memory nor swapped out has never been written, so it need not be read.
+static bool is_untouched(struct page_map *map, const char *address) {
+  static int descriptor;
+  uintptr_t page = (uintptr_t)address / OS_PAGE_SIZE;
+  if (page - map->first >= PAGE_MAP_ENTRIES) {
+    descriptor = descriptor ? descriptor : os_open("/proc/self/pagemap", O_RDONLY);
+    map->first = page;
+    if (OS_CALL(pread64, descriptor, map->entries, sizeof map->entries, page * sizeof *map->entries) !=
+        sizeof map->entries)
+      memset(map->entries, UINT8_MAX, sizeof map->entries);
+  }
+  return !(map->entries[page - map->first] >> PAGE_IN_USE_SHIFT);
+}
+
+// Visits the blocks that may not be zero. Returns whether any visit did.
+static bool visit_blocks(struct exposure *exposure, enum call_id call,
+                         bool (*visit)(struct exposure *, size_t offset, size_t size, enum call_id call)) {
+  struct page_map map;
+  map.first = 0;
+  bool is_sparse = exposure->size >= LEAST_SPARSE_SIZE && heap_owns(exposure->base);
+  bool has_any = false;
+  for (size_t offset = 0, size; offset < exposure->size; offset += size) {
+    const char *block = exposure->base + offset;
+    bool skips = is_sparse && is_untouched(&map, block);
+    size_t unit = skips ? OS_PAGE_SIZE : TAPE_BLOCK_SIZE;
+    size = unit - ((uintptr_t)block % unit);
+    size = size < exposure->size - offset ? size : exposure->size - offset;
+    has_any |= !skips && visit(exposure, offset, size, call);
+  }
+  return has_any;
+}
+
+static bool copy_block(struct exposure *exposure, size_t offset, size_t size, enum call_id call) {
+  (void)call;
+  return memcpy(exposure->copy + offset, exposure->base + offset, size);
+}
+
 static void add(MPI_Win window, const char *base, size_t size, bool is_allocated_by_mpi) {
   struct exposure *exposure = library_allocate(sizeof *exposure + size);
-  if (!is_allocated_by_mpi && size)
-    memcpy(exposure->copy, base, size);
   lock_acquire(&lock);
   *exposure = (struct exposure){window, base, size, is_allocated_by_mpi, exposures};
+  if (!is_allocated_by_mpi)
+    visit_blocks(exposure, CALL_COUNT, copy_block);
   exposures = exposure;
   lock_release(&lock);
 }
@@ -119,8 +168,7 @@ const char *exposure_base_of(const char *pointer) {
   return base;
 }
 
-static bool store_block(struct exposure *exposure, size_t offset, enum call_id call) {
-  size_t size = exposure->size - offset < TAPE_BLOCK_SIZE ? exposure->size - offset : TAPE_BLOCK_SIZE;
+static bool store_block(struct exposure *exposure, size_t offset, size_t size, enum call_id call) {
   char *copy = exposure->copy + offset;
   if (memcmp(copy, exposure->base + offset, size) == 0)
     return false;
@@ -143,8 +191,7 @@ void exposure_store_changes(enum call_id call) {
     tape_append((struct record){RECORD_AWAIT, .call = call, .offset = rounds}, NULL);
   bool has_changed = false;
   for (struct exposure *exposure = exposures; exposure; exposure = exposure->next)
-    for (size_t offset = 0; offset < exposure->size; offset += TAPE_BLOCK_SIZE)
-      has_changed |= store_block(exposure, offset, call);
+    has_changed |= visit_blocks(exposure, call, store_block);
   if (has_changed)
     tape_append((struct record){RECORD_ADVANCE, .call = call}, NULL);
   rounds_seen = rounds += has_changed;
