@@ -87,14 +87,22 @@ static void pass_turn(void *argument) {
   REAL(funlockfile)(use->stream->file);
 }
 
-void stream_enter(struct stream_use *use, enum call_id call, FILE *file, uint64_t argument) {
+bool stream_try(struct stream_use *use, enum call_id call, FILE *file, uint64_t argument, bool may_wait) {
   struct hook hook;
   use->call = call;
   use->stream = enter_hook(&hook, call, file, argument);
   if (!use->stream)
-    return;
-  take_turn(&hook, use->stream, true);
+    return true;
+  if (take_turn(&hook, use->stream, may_wait) != 0) {
+    use->stream = NULL;
+    return false;
+  }
   _pthread_cleanup_push(&use->cleanup, pass_turn, use);
+  return true;
+}
+
+void stream_enter(struct stream_use *use, enum call_id call, FILE *file, uint64_t argument) {
+  stream_try(use, call, file, argument, true);
 }
 
 void stream_leave(struct stream_use *use) {

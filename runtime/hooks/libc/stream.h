@@ -38,6 +38,8 @@ struct stream_use {
 
 // Logs the call and returns holding the stream. Replay compares `argument`.
 void stream_enter(struct stream_use *use, enum call_id call, FILE *file, uint64_t argument);
+// The same, but false if another thread holds the stream and `may_wait` is not set.
+bool stream_try(struct stream_use *use, enum call_id call, FILE *file, uint64_t argument, bool may_wait);
 void stream_leave(struct stream_use *use);
 
 // Holds the stream until the end of the block.

@@ -70,13 +70,12 @@ int stream_flush_all(bool may_wait) {
     return may_wait ? REAL(fflush)(NULL) : 0;
   int result = 0;
   for (const struct stream *stream = open_streams; stream; stream = stream->next_open) {
-    if (!__fwritable(stream->file) || (!may_wait && ftrylockfile(stream->file) != 0))
+    struct stream_use turn;
+    if (!__fwritable(stream->file) || !stream_try(&turn, CALL_fflush, stream->file, 0, may_wait))
       continue;
-    if (may_wait)
-      flockfile(stream->file);
     if (__fpending(stream->file))
       result |= fflush_unlocked(stream->file);
-    funlockfile(stream->file);
+    stream_leave(&turn);
   }
   return result;
 }
