@@ -18,8 +18,8 @@ _STUB = re.compile(
 )
 # How far each instruction moves the stack pointer down.
 _PUSHES = {"skip": 128, "operand": 8, "tick": 8, "pop": -8, "unskip": -136}
-_REACH = 112
-_LONGEST_LEA = 9
+_REACH = 144
+_LONGEST_PRELUDE = 32
 _KEPT_REGISTERS = ("rax", "rbx", "rcx", "rdx", "rsi", "rdi", "rbp", *(f"r{number}" for number in range(8, 16)))
 
 
@@ -28,12 +28,14 @@ class _FrameId(NamedTuple):
     pc: gdb.Value
 
 
-def _starts_with_lea(frame: gdb.PendingFrame, pc: int, length: int) -> bool:
-    """A stub for an access first computes its address."""
-    if not 0 < length <= _LONGEST_LEA:
+def _is_prelude(frame: gdb.PendingFrame, pc: int, length: int) -> bool:
+    """A stub may first compute and store addresses. No function ends with such instructions."""
+    if not 0 < length <= _LONGEST_PRELUDE:
         return False
-    instruction = frame.architecture().disassemble(pc)[0]
-    return instruction["length"] == length and instruction["asm"].startswith("lea")
+    instructions = frame.architecture().disassemble(pc, pc + length - 1)
+    return sum(instruction["length"] for instruction in instructions) == length and all(
+        instruction["asm"].startswith(("lea", "mov")) for instruction in instructions
+    )
 
 
 def _is_in_function(pc: int) -> bool:
@@ -52,7 +54,7 @@ class _StubUnwinder(Unwinder):
         except (gdb.MemoryError, OverflowError):
             return None
         for stub in _STUB.finditer(code):
-            if stub.start() <= _REACH <= stub.end() or _starts_with_lea(frame, pc, stub.start() - _REACH):
+            if stub.start() <= _REACH <= stub.end() or _is_prelude(frame, pc, stub.start() - _REACH):
                 break
         else:
             return None
