@@ -118,7 +118,8 @@ static bool index_slots(void) {
     struct stream_entry *stream = &streams[slot->stream];
     uint32_t sequence = (uint32_t)(slot->committed >> 32);
     has_gap |= sequence > stream->frame_count;
-    if (sequence == stream->frame_count && slot_size(slot) && slot_size(slot) <= sizeof slot->events)
+    if (sequence == stream->frame_count && !slot->summary_count && slot_size(slot) &&
+        slot_size(slot) <= sizeof slot->events)
       stream->slot = slot;
   }
   return !has_gap;
@@ -203,5 +204,5 @@ const struct event *cursor_next(struct cursor *cursor) {
     if (!codec_decode_field(&cursor->decoder, field->type, (char *)&event->as + field->offset))
       fail("an event of the log is corrupt");
   }
-  return event;
+  return event->kind == EVENT_to_tail ? NULL : event;
 }

@@ -9,6 +9,8 @@
 #define TRACE_JOB_PREFIX "partrace job "
 #define TRACE_LOG_FILE "rank-%u.log"
 #define TRACE_LIVE_FILE "rank-%u.live"
+#define TRACE_TAIL_FILE "rank-%u.tail"
+#define TRACE_OLDER_TAIL_FILE "rank-%u.older-tail"
 #define TRACE_TALLY_FILE "passed" // grows by a byte for each rank that ends well under keep=failed
 #define TRACE_PAYLOAD_FILE "rank-%u.payload"
 #define TRACE_MODULE_FOLDER "modules"
@@ -51,15 +53,15 @@ struct log_frame {
   uint32_t packed_size;
   uint64_t first_time;
   uint64_t last_time;
-  uint32_t reserved;
-  uint32_t checksum; // low half of XXH3-64 of the bytes before it
+  uint32_t summary_count; // in the tail, the first events only repeat what earlier frames said; else 0
+  uint32_t checksum;      // low half of XXH3-64 of the bytes before it
 };
 
 // The live file is an array of slots: events that are in no frame yet. It exists while the process runs
 // and after it was killed. A slot counts if it has events and its sequence is its stream's next one.
 struct log_slot {
   uint32_t stream;
-  uint32_t reserved;
+  uint32_t summary_count;
   // The size of the complete events in the low half, the sequence in the high half. One store commits both.
   uint64_t committed;
   uint8_t events[LOG_SLOT_SIZE - 16];

@@ -1,7 +1,9 @@
 #include "runtime/log/writer.h"
 
+#include "runtime/log/frames.h"
 #include "runtime/os/lock.h"
 #include "runtime/os/mode.h"
+#include "runtime/process/options.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,7 +13,6 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 
 #define ZSTD_STATIC_LINKING_ONLY
 #include <zstd.h>
@@ -25,15 +26,8 @@ struct compressor {
   _Alignas(64) uint8_t workspace[];
 };
 
-static struct {
-  struct lock lock;
-  char path[PATH_MAX];
-  char live_path[PATH_MAX];
-  int descriptor;
-  struct stat identity;
-  uint64_t size;
-} file;
-
+static char live_path[PATH_MAX];
+static _Atomic bool limit_is_noted;
 static struct lock process_lock; // taken before the file's
 static struct writer process_writer;
 static char stop_reason[WRITER_REASON_SIZE];
@@ -73,38 +67,14 @@ void writer_stop(const char *format, ...) {
     unlock_process_stream();
 }
 
-// Programs close descriptors that they did not open, and the number may then name one of their files.
-static bool is_log(int descriptor) {
-  struct stat found = {0};
-  return OS_CALL(fstat, descriptor, &found) == 0 && found.st_ino == file.identity.st_ino &&
-         found.st_dev == file.identity.st_dev;
-}
-
-static int log_descriptor(void) {
-  if (!is_log(file.descriptor))
-    file.descriptor = os_open(file.path, O_WRONLY);
-  return file.descriptor;
-}
-
 static bool append_frame(struct log_frame *frame) {
-  frame->magic = LOG_FRAME_MAGIC;
-  frame->checksum = codec_checksum(frame, offsetof(struct log_frame, checksum));
-  size_t size = sizeof *frame + frame->packed_size;
-  lock_acquire(&file.lock);
-  bool is_written = false;
-  if (mode_get() == MODE_RECORD) {
-    int descriptor = log_descriptor();
-    int error = descriptor < 0 ? descriptor : os_write_at(descriptor, frame, size, file.size);
-    is_written = !error;
-    if (error) {
-      OS_CALL(ftruncate, descriptor, file.size);
-      writer_stop("cannot write %s: %s", file.path, os_error_text(error));
-    } else {
-      file.size += size;
-    }
-  }
-  lock_release(&file.lock);
-  return is_written;
+  if (mode_get() != MODE_RECORD)
+    return false;
+  const char *path = NULL;
+  int error = frames_append(frame, &path);
+  if (error)
+    writer_stop("cannot write %s: %s", path, os_error_text(error));
+  return !error;
 }
 
 static struct compressor *make_compressor(void) {
@@ -140,10 +110,12 @@ static void flush(struct writer *writer) {
                                          .raw_size = writer->size,
                                          .packed_size = (uint32_t)packed_size,
                                          .first_time = writer->first_time,
-                                         .last_time = writer->state.time};
+                                         .last_time = writer->state.time,
+                                         .summary_count = writer->summary_count};
   if (!append_frame(&compressor->frame))
     return;
-  *writer = (struct writer){.slot = writer->slot, .compressor = compressor, .sequence = writer->sequence + 1};
+  *writer = (struct writer){writer->slot, compressor, .sequence = writer->sequence + 1,
+                            .is_in_tail = writer->is_in_tail};
   writer_commit(writer);
 }
 
@@ -163,14 +135,44 @@ static bool is_full(const struct writer *writer, enum event_kind kind, const voi
   return writer->size + codec_size_bound(kind, fields) > WRITER_CAPACITY;
 }
 
+// Before the first frame of the tail, so that a log never lacks events without saying so.
+static void note_limit(void) {
+  static struct lock lock;
+  lock_acquire(&lock);
+  if (!limit_is_noted) {
+    os_message(
+        "warning: the log has reached max_size, so a replay will end here; the latest events are still kept");
+    writer_append_process(EVENT_size_limit, &(struct event_size_limit){0});
+  }
+  limit_is_noted = true;
+  lock_release(&lock);
+}
+
+static void move_to_tail(struct writer *writer, uint64_t time) {
+  note_limit();
+  if (writer->sequence || writer->event_count) {
+    writer_append(writer, EVENT_to_tail, time, &(struct event_to_tail){0});
+    writer_flush(writer);
+  }
+  writer->is_in_tail = true;
+}
+
+bool writer_make_room(struct writer *writer, enum event_kind kind, uint64_t time, const void *fields) {
+  if (writer->event_count && (is_full(writer, kind, fields) || time > writer->first_time + WRITER_FRAME_AGE))
+    writer_flush(writer);
+  if (frames_log_is_full() && !writer->is_in_tail)
+    move_to_tail(writer, time);
+  return writer->is_in_tail && !writer->event_count && mode_get() == MODE_RECORD;
+}
+
 void writer_append(struct writer *writer, enum event_kind kind, uint64_t time, const void *fields) {
-  if (is_full(writer, kind, fields))
-    writer_flush(writer);
-  if (mode_get() != MODE_RECORD)
-    return;
+  if (mode_get() == MODE_RECORD)
+    encode(writer, kind, time, fields);
+}
+
+void writer_add_to_summary(struct writer *writer, enum event_kind kind, uint64_t time, const void *fields) {
+  writer->slot->summary_count = ++writer->summary_count;
   encode(writer, kind, time, fields);
-  if (writer->state.time - writer->first_time > WRITER_FRAME_AGE)
-    writer_flush(writer);
 }
 
 void writer_append_process(enum event_kind kind, const void *fields) {
@@ -197,7 +199,7 @@ static int reserve_slot(int descriptor, uint64_t offset) {
 }
 
 static int map_slot(struct writer *writer, uint32_t index) {
-  int descriptor = os_open(file.live_path, O_RDWR | O_CREAT);
+  int descriptor = os_open(live_path, O_RDWR | O_CREAT);
   if (descriptor < 0)
     return descriptor;
   // The first mapping keeps the lock for as long as the process lives.
@@ -218,34 +220,26 @@ static int map_slot(struct writer *writer, uint32_t index) {
 void writer_start_thread(struct writer *writer, uint32_t lane, uint32_t thread) {
   int error = writer->slot ? 0 : map_slot(writer, lane + 1);
   if (error)
-    writer_stop("cannot write %s: %s", file.live_path, os_error_text(error));
+    writer_stop("cannot write %s: %s", live_path, os_error_text(error));
   if (mode_get() != MODE_RECORD)
     return;
   writer->slot->stream = thread + 1;
+  writer->slot->summary_count = 0;
   writer->sequence = 0;
+  writer->is_in_tail = false;
   writer_commit(writer);
 }
 
 int writer_create_log(const char *folder, uint32_t rank) {
-  (void)snprintf(file.path, sizeof file.path, "%s/" TRACE_LOG_FILE, folder, rank);
-  if (snprintf(file.live_path, sizeof file.live_path, "%s/" TRACE_LIVE_FILE, folder, rank) >= PATH_MAX)
-    return -ENAMETOOLONG;
-  file.descriptor = os_open(file.path, O_WRONLY | O_CREAT | O_EXCL);
-  if (file.descriptor < 0)
-    return file.descriptor;
-  OS_CALL(fstat, file.descriptor, &file.identity);
-  struct log_header header = {.version = LOG_VERSION};
-  memcpy(header.magic, LOG_MAGIC, sizeof header.magic);
-  header.checksum = codec_checksum(&header, offsetof(struct log_header, checksum));
-  file.size = sizeof header;
-  int error = os_write_at(file.descriptor, &header, sizeof header, 0);
+  (void)snprintf(live_path, sizeof live_path, "%s/" TRACE_LIVE_FILE, folder, rank);
+  int error = frames_create_log(folder, rank, options_size(options.max_size));
   return error ? error : map_slot(&process_writer, 0);
 }
 
 void writer_forget_log(void) {
-  if (is_log(file.descriptor))
-    OS_CALL(close, file.descriptor);
+  frames_forget_log();
   process_writer = (struct writer){0};
+  limit_is_noted = false;
 }
 
 void writer_close_log(void) {
@@ -253,5 +247,5 @@ void writer_close_log(void) {
   uint64_t now = os_now();
   struct log_frame closing = {.stream = LOG_CLOSING_STREAM, .first_time = now, .last_time = now};
   if (append_frame(&closing))
-    OS_CALL(unlink, file.live_path);
+    OS_CALL(unlink, live_path);
 }

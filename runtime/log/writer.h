@@ -21,7 +21,9 @@ struct writer {
   uint32_t sequence;
   uint32_t size;
   uint32_t event_count;
+  uint32_t summary_count;
   uint64_t first_time;
+  bool is_in_tail;
 };
 
 // Returns 0, or minus the error number: -EEXIST if the folder already holds this rank.
@@ -31,6 +33,9 @@ void writer_forget_log(void);
 
 // Starts a stream in the lane's slot, which holds no events.
 void writer_start_thread(struct writer *writer, uint32_t lane, uint32_t thread);
+// Before each append. Returns true if the event will begin a frame of the tail, which needs a summary first.
+bool writer_make_room(struct writer *writer, enum event_kind kind, uint64_t time, const void *fields);
+void writer_add_to_summary(struct writer *writer, enum event_kind kind, uint64_t time, const void *fields);
 void writer_append(struct writer *writer, enum event_kind kind, uint64_t time, const void *fields);
 void writer_flush(struct writer *writer);
 

@@ -1,5 +1,6 @@
 #include "runtime/order/journal.h"
 
+#include "runtime/log/frames.h"
 #include "runtime/order/lanes.h"
 #include "runtime/order/position.h"
 #include "runtime/os/patience.h"
@@ -35,12 +36,19 @@ void journal_close(struct thread *self) {
     journal_change_depth(self, -1);
 }
 
+static void append(struct thread *self, enum event_kind kind, uint64_t time, const void *fields) {
+  if (writer_make_room(&self->writer, kind, time, fields))
+    summary_write(self, time);
+  writer_append(&self->writer, kind, time, fields);
+  summary_note(self, kind, fields);
+}
+
 void journal_append(struct thread *self, enum event_kind kind, uint64_t time, const void *fields) {
   if (self->unlogged_polls)
-    writer_append(&self->writer, EVENT_polls, time, &(struct event_polls){.count = self->unlogged_polls});
+    append(self, EVENT_polls, time, &(struct event_polls){.count = self->unlogged_polls});
   self->unlogged_polls = 0;
   self->is_polling = false;
-  writer_append(&self->writer, kind, time, fields);
+  append(self, kind, time, fields);
 }
 
 struct edges journal_take_edges(struct thread *self) {
@@ -75,6 +83,7 @@ bool journal_stop_others(struct thread *self, struct edges *positions) {
     return false;
   }
   is_closer = true;
+  frames_keep_tail();
   position_fence_all_threads();
   *positions = (struct edges){edges, 0};
   struct stop_request request = {.deadline = os_now() + STOP_TIME};

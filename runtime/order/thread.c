@@ -34,6 +34,7 @@ void thread_attach(struct thread *self) {
   self->tid = (int)OS_CALL(gettid);
   self->map_in_use = NULL; // %gs is still the creator's
   self->timed_depth = self->children = 0;
+  self->summary.call_count = self->summary.lock_count = 0;
   self->open_call = CALL_IS_NONE;
   thread_use_map(self, thread_usual_map(self));
   thread_self = self;

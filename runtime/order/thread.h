@@ -6,6 +6,7 @@
 
 #include "runtime/abi.h"
 #include "runtime/log/writer.h"
+#include "runtime/order/summary.h"
 #include "runtime/os/mode.h"
 
 #include <pthread.h>
@@ -76,6 +77,7 @@ struct thread {
   uint32_t children;
   enum open_call open_call;
   struct writer writer;
+  struct summary summary;
   struct thread_signals *signals;
   struct heap_cache *heap_cache;
 

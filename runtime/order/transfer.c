@@ -20,11 +20,14 @@ static void park(struct miss *miss) {
   miss->is_parked = true;
 }
 
+static void start_stall(struct miss *miss) {
+  if (!miss->stall_time)
+    miss->stall_time = clock_now();
+}
+
 // A thread that waits must not keep others waiting, or two could wait for each other.
 static bool while_waiting(void *context, bool is_spinning) {
   struct miss *miss = context;
-  if (!miss->stall_time)
-    miss->stall_time = clock_now();
   if (!miss->is_parked && (!is_spinning || __partrace_tls.limit == 0))
     park(miss);
   return mode_get() == MODE_RECORD;
@@ -33,6 +36,7 @@ static bool while_waiting(void *context, bool is_spinning) {
 void transfer_wait_for_lock(void *context) {
   struct miss *miss = context;
   int saved_errno = errno;
+  start_stall(miss);
   for (struct patience patience = {0}; !lock_try(miss->awaited_lock); patience_next(&patience)) {
     while_waiting(miss, patience_is_spinning(&patience));
     if (!patience_is_spinning(&patience)) {
@@ -46,6 +50,7 @@ void transfer_wait_for_lock(void *context) {
 // Returns how many of them were not parked.
 static uint32_t follow_owners(struct miss *miss) {
   uint32_t handshakes = 0;
+  start_stall(miss);
   atomic_thread_fence(memory_order_seq_cst);
   for (struct thread *owner = owners_find(&miss->owners, 0); owner;
        owner = owners_find(&miss->owners, owner->lane + 1)) {

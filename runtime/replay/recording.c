@@ -61,6 +61,7 @@ static void read_process_event(const struct event *event) {
                      (int)event->as.unsupported.name.size, event->as.unsupported.name.data);
     break;
   case EVENT_recording_stopped:
+  case EVENT_size_limit:
     recording.is_whole = false;
     break;
   case EVENT_process_end:

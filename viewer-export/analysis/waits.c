@@ -15,6 +15,7 @@ struct request {
   bool is_send;
   int64_t peer;
   int64_t tag;
+  const struct trace_thread *poster;
 };
 
 // Keys are recorded numbers.
@@ -121,10 +122,12 @@ void waits_add_detail(struct waits *waits, struct waits_call *call, const struct
     call->condition = as->condition.address;
     break;
   case EVENT_mpi_send:
-    post(process, call, as->mpi_send.request, (struct request){true, as->mpi_send.peer, as->mpi_send.tag});
+    post(process, call, as->mpi_send.request,
+         (struct request){true, as->mpi_send.peer, as->mpi_send.tag, call->thread});
     break;
   case EVENT_mpi_post:
-    post(process, call, as->mpi_post.request, (struct request){false, as->mpi_post.peer, as->mpi_post.tag});
+    post(process, call, as->mpi_post.request,
+         (struct request){false, as->mpi_post.peer, as->mpi_post.tag, call->thread});
     break;
   case EVENT_mpi_sent:
     g_tree_remove(process->requests, key_of(as->mpi_sent.request));
@@ -156,6 +159,26 @@ void waits_end(struct waits *waits, const struct waits_call *call, int64_t resul
   if (role == ROLE_mpi_send || role == ROLE_mpi_receive || role == ROLE_mpi_send_receive)
     for (size_t i = 0; i < WAITS_OWN_REQUESTS; i++)
       g_tree_remove(process_of(waits, call)->requests, key_of(call->requests[i]));
+}
+
+static gboolean remove_holds(void *lock, void *untyped, void *thread) {
+  (void)lock;
+  GArray *holds = untyped;
+  for (guint i = holds->len; i-- > 0;)
+    if (g_array_index(holds, struct hold, i).thread == thread)
+      g_array_remove_index(holds, i);
+  return !holds->len;
+}
+
+void waits_forget_thread(struct waits *waits, const struct trace_thread *thread) {
+  struct process_waits *process = process_of(waits, &(struct waits_call){.thread = thread});
+  g_hash_table_foreach_remove(process->holds, remove_holds, (void *)thread);
+  for (GTreeNode *node = g_tree_node_first(process->requests); node;) {
+    void *number = g_tree_node_key(node);
+    if (((const struct request *)g_tree_node_value(node))->poster == thread)
+      g_tree_remove(process->requests, number);
+    node = g_tree_upper_bound(process->requests, number);
+  }
 }
 
 static void append_rest(GString *out, guint count) {
@@ -203,9 +226,9 @@ static char *name_latecomers(const struct waits *waits, const struct waits_call 
   bool knows_all = true;
   for (guint i = 0; members && i < members->len && knows_all; i++) {
     uint32_t rank = (uint32_t)g_array_index(members, int64_t, i);
-    const struct process_waits *member =
-        g_hash_table_lookup(waits->processes, trace_find_process(waits->trace, rank));
-    knows_all = member;
+    const struct trace_process *recorded = trace_find_process(waits->trace, rank);
+    const struct process_waits *member = g_hash_table_lookup(waits->processes, recorded);
+    knows_all = member && !recorded->has_gap;
     if (member && GPOINTER_TO_SIZE(g_hash_table_lookup(member->collectives, key_of(call->communicator))) <
                       call->collective) {
       selection_add(late, rank, rank);
@@ -218,7 +241,10 @@ static char *name_latecomers(const struct waits *waits, const struct waits_call 
 }
 
 static void explain_collective(GString *out, const struct waits *waits, const struct waits_call *call) {
-  g_string_append_printf(out, "collective %" PRIu64 " of ", call->collective);
+  if (call->thread->process->has_gap)
+    g_string_append(out, "a collective of ");
+  else
+    g_string_append_printf(out, "collective %" PRIu64 " of ", call->collective);
   if (call->communicator == WORLD_ID)
     g_string_append(out, "MPI_COMM_WORLD");
   else

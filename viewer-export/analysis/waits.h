@@ -31,6 +31,9 @@ void waits_begin(struct waits *waits, struct waits_call *call);
 void waits_add_detail(struct waits *waits, struct waits_call *call, const struct trace_event *event);
 void waits_end(struct waits *waits, const struct waits_call *call, int64_t result);
 
+// Events of the thread are lost, so what it held and posted before is unknown.
+void waits_forget_thread(struct waits *waits, const struct trace_thread *thread);
+
 // After all events. Like "receive from rank 3, tag 7"; empty if the trace does not say. It may quote the
 // program's file names. The caller frees it with g_free.
 char *waits_explain(const struct waits *waits, const struct waits_call *call);

@@ -95,6 +95,15 @@ static void follow(struct follower *follower, struct waits *waits, const struct 
   case EVENT_end:
     end_call(follower, waits, as->end.result);
     break;
+  case EVENT_to_tail:
+  case EVENT_resume:
+    follower->has_ended = event->kind == EVENT_to_tail && event->index + 1 == event->thread->event_count;
+    if (follower->has_ended || event->kind == EVENT_resume) {
+      waits_forget_thread(waits, event->thread);
+      g_array_set_size(follower->scopes, 0);
+      see_at(follower, 0);
+    }
+    break;
   case EVENT_thread_end:
     g_array_set_size(follower->scopes, 0);
     see_at(follower, 0);

@@ -365,7 +365,7 @@ struct messages *messages_new(struct emitter *emitter) {
   return messages;
 }
 
-void messages_finish(struct messages *messages) {
+void messages_stop(struct messages *messages) {
   messages->max_held_up = 0;
   const GPtrArray *processes = messages->emitter->model->processes;
   for (guint i = 0; i < processes->len; i++) {
@@ -380,6 +380,10 @@ void messages_finish(struct messages *messages) {
     settle(messages, inbox);
     close_inbox(messages, inbox);
   }
+}
+
+void messages_finish(struct messages *messages) {
+  messages_stop(messages);
   g_hash_table_unref(messages->inboxes);
   g_array_unref(messages->unsettled);
   g_free(messages);

@@ -21,6 +21,8 @@ void messages_send(struct messages *messages, const struct event_mpi_send *send,
 void messages_post(struct messages *messages, const struct event_mpi_post *post, struct model_point point);
 void messages_receive(struct messages *messages, const struct event_mpi_receive *receive,
                       struct model_point point);
+// Events are missing from here on, so no further message can be paired.
+void messages_stop(struct messages *messages);
 // The rank has no more events.
 void messages_end_rank(struct messages *messages, uint32_t rank);
 

@@ -61,6 +61,11 @@ static void note_process_event(const struct emitter *emitter, const struct trace
     emit_notice(emitter, notice,
                 "%s is no longer timed, after %" PRIu64 " calls of %" PRIu64 " ns on average",
                 notice.site->function, untimed->calls, untimed->mean_time);
+  } else if (event->kind == EVENT_size_limit && event->process->has_gap) {
+    notice.kind = MODEL_INCOMPLETE;
+    emit_notice(emitter, notice,
+                "the log reached max_size: events are missing from here to the last moments, whose messages "
+                "have no arrows");
   } else if (event->kind == EVENT_unsupported) {
     const struct event_unsupported *unsupported = &event->as.unsupported;
     notice.kind = MODEL_UNSUPPORTED;
@@ -118,7 +123,7 @@ static void apply_thread_event(struct timelines *shared, struct thread_progress 
   timeline_apply(&thread->timeline, event);
   if (event->index + 1 < event->thread->event_count)
     return;
-  if (event->kind == EVENT_thread_end)
+  if (event->kind == EVENT_thread_end || event->kind == EVENT_to_tail)
     count_threads(&shared->emitter, &thread->process->threads, event->time, -1);
   finish_thread(shared, thread);
 }
@@ -131,6 +136,8 @@ static void read_events(struct timelines *shared, GError **error) {
   for (const struct trace_event *event; !*error && (event = trace_merge_next(merge, error));) {
     if (!event->thread) {
       note_process_event(&shared->emitter, event);
+      if (event->kind == EVENT_size_limit && event->process->has_gap)
+        messages_stop(shared->messages);
       continue;
     }
     if (!thread || thread->timeline.thread->recorded != event->thread)

@@ -241,6 +241,14 @@ void timeline_apply(struct timeline *timeline, const struct trace_event *event) 
     timeline->start = point_in(stack->top, stack->now);
     link_creation(timeline);
     break;
+  case EVENT_resume:
+    stack_unwind(stack);
+    locks_abandon(timeline->shared->locks, timeline->thread, stack->now);
+    break;
+  case EVENT_to_tail:
+    if (event->index + 1 < event->thread->event_count)
+      break;
+    __attribute__((fallthrough));
   case EVENT_thread_end:
     stack_advance(stack, event->time);
     stack_unwind(stack);

@@ -10,8 +10,13 @@
 
 static const char *const job_names[] = {TRACE_JOB_FILE,     TRACE_TALLY_FILE,  TRACE_MODULE_FOLDER,
                                         TRACE_INPUT_FOLDER, TRACE_EXEC_FOLDER, NULL};
-static const char *const rank_names[] = {TRACE_LOG_FILE, TRACE_LIVE_FILE, TRACE_PAYLOAD_FILE,
-                                         TRACE_CHILDREN_FOLDER, NULL};
+static const char *const rank_names[] = {TRACE_LOG_FILE,
+                                         TRACE_LIVE_FILE,
+                                         TRACE_TAIL_FILE,
+                                         TRACE_OLDER_TAIL_FILE,
+                                         TRACE_PAYLOAD_FILE,
+                                         TRACE_CHILDREN_FOLDER,
+                                         NULL};
 
 // Splits "rank-N.SUFFIX", and returns ".SUFFIX". Null for any other name.
 static const char *split_rank_name(const char *name, uint32_t *rank) {

@@ -33,6 +33,7 @@ struct trace_event {
   const struct trace_thread *thread; // null in the process stream
   uint64_t index;                    // counts the stream's events from 0
   uint64_t time;                     // since the job's start
+  uint32_t size;                     // of its encoding, before compression
   enum event_kind kind;              // EVENT_KIND_COUNT if this release does not know it
   union event_fields as;             // fields that the trace lacks are zero
 

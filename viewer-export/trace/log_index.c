@@ -12,7 +12,7 @@
 
 struct slot_header {
   uint32_t stream;
-  uint32_t reserved;
+  uint32_t summary_count;
   uint32_t size;
   uint32_t sequence;
 };
@@ -30,6 +30,7 @@ struct log_file {
   const char *path;
   int descriptor;
   uint64_t size;
+  const struct tail_file *tail; // null for the log itself
 };
 
 static bool read_at(int file, void *buffer, size_t size, uint64_t offset) {
@@ -76,11 +77,12 @@ static void free_stream_index(void *index) {
 
 static uint32_t next_sequence(const struct process_log *log, uint32_t stream) {
   const struct stream_index *index = g_hash_table_lookup(log->streams, store_key(stream));
-  return index ? index->frames->len : 0;
+  return index ? index->next_sequence : 0;
 }
 
-static struct stream_index *append_frame(struct process_log *log, uint32_t stream,
+static struct stream_index *append_frame(struct trace_process *process, uint32_t stream, uint32_t sequence,
                                          struct frame_reference frame) {
+  struct process_log *log = process->log;
   struct stream_index *index = g_hash_table_lookup(log->streams, store_key(stream));
   if (!index) {
     index = g_new0(struct stream_index, 1);
@@ -88,6 +90,13 @@ static struct stream_index *append_frame(struct process_log *log, uint32_t strea
     g_array_set_clear_func(index->frames, clear_frame_reference);
     g_hash_table_insert(log->streams, store_key(stream), index);
   }
+  if (sequence != index->next_sequence) {
+    process->has_gap = true;
+    frame.repeated_count = 0;
+  }
+  index->next_sequence = sequence + 1;
+  if (!frame.slot_events)
+    index->event_count += frame.event_count - frame.repeated_count;
   g_array_append_val(index->frames, frame);
   return index;
 }
@@ -102,13 +111,14 @@ static bool adopt_slots(struct trace_process *process, GArray *copies, GError **
     uint32_t expected = next_sequence(process->log, header.stream);
     if (header.stream >= LOG_CLOSING_STREAM || header.sequence < expected)
       continue;
-    if (header.sequence > expected || (header.size && !copy->events))
+    if ((header.sequence > expected && !header.summary_count) || (header.size && !copy->events))
       process->completeness = TRACE_CUT_OFF;
     else if (header.size)
-      append_frame(process->log, header.stream,
+      append_frame(process, header.stream, header.sequence,
                    (struct frame_reference){.offset = copy->offset,
                                             .slot_events = g_steal_pointer(&copy->events),
-                                            .raw_size = header.size});
+                                            .raw_size = header.size,
+                                            .repeated_count = header.summary_count});
   }
   return true;
 }
@@ -157,7 +167,9 @@ static const char *frame_header_flaw(const struct process_log *log, const struct
     return "the frame's stream number is out of range";
   if (frame->raw_size > LOG_SLOT_SIZE || frame->packed_size > ZSTD_COMPRESSBOUND(LOG_SLOT_SIZE))
     return "the frame is larger than the format allows";
-  if (frame->sequence != next_sequence(log, frame->stream))
+  if (frame->summary_count > frame->event_count)
+    return "the frame's summary has more events than the frame";
+  if (frame->sequence != next_sequence(log, frame->stream) && !frame->summary_count)
     return "the frame is out of sequence";
   return NULL;
 }
@@ -178,12 +190,18 @@ static bool index_frames(struct trace_process *process, const struct log_file *f
     if (offset + sizeof frame + frame.packed_size > file->size)
       break;
 
-    struct stream_index *index = append_frame(process->log, frame.stream,
-                                              (struct frame_reference){.offset = offset,
-                                                                       .raw_size = frame.raw_size,
-                                                                       .packed_size = frame.packed_size,
-                                                                       .event_count = frame.event_count});
-    index->event_count += frame.event_count;
+    // A running process may have replaced the tail's files between our looks at them.
+    if (frame.sequence < next_sequence(process->log, frame.stream))
+      continue;
+
+    struct stream_index *index =
+        append_frame(process, frame.stream, frame.sequence,
+                     (struct frame_reference){.offset = offset,
+                                              .tail = file->tail,
+                                              .raw_size = frame.raw_size,
+                                              .packed_size = frame.packed_size,
+                                              .event_count = frame.event_count,
+                                              .repeated_count = frame.summary_count});
     index->last_time = MAX(index->last_time, frame.last_time);
   }
   return true;
@@ -197,6 +215,32 @@ static bool index_log_file(struct trace_process *process, GError **error) {
   file.size = (uint64_t)MAX(0, lseek(file.descriptor, 0, SEEK_END));
   bool is_sound = check_log_header(&file, error) && index_frames(process, &file, error);
   close(file.descriptor);
+  return is_sound;
+}
+
+static bool index_tail_file(struct trace_process *process, struct tail_file *tail, int descriptor,
+                            GError **error) {
+  if (descriptor < 0)
+    return true;
+  g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(descriptor, false, NULL);
+  if (!mapped)
+    return store_unreadable(error, tail->path);
+  tail->contents = g_mapped_file_get_bytes(mapped);
+  struct log_file file = {tail->path, descriptor, g_bytes_get_size(tail->contents), tail};
+  return check_log_header(&file, error) && index_frames(process, &file, error);
+}
+
+// The newer file is opened first, so that a running process cannot move frames past both looks.
+static bool index_tail(struct trace_process *process, GError **error) {
+  struct tail_file *tails = process->log->tails;
+  int newer = open(tails[1].path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+  int older = open(tails[0].path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+  bool is_sound =
+      index_tail_file(process, &tails[0], older, error) && index_tail_file(process, &tails[1], newer, error);
+  if (older >= 0)
+    close(older);
+  if (newer >= 0)
+    close(newer);
   return is_sound;
 }
 
@@ -217,7 +261,7 @@ bool log_index_build(struct trace_process *process, GError **error) {
     return store_unreadable(error, log->live_path);
   }
 
-  if (!index_log_file(process, error))
+  if (!index_log_file(process, error) || !index_tail(process, error))
     return false;
   if (process->completeness == TRACE_CLOSED)
     return true;

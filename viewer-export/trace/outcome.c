@@ -137,6 +137,25 @@ static char *name_ranks(const struct trace *trace, enum trace_completeness compl
   return text;
 }
 
+static void add_tail_warning(const struct trace *trace, GPtrArray *warnings) {
+  struct selection *ranks = selection_new();
+  bool has_tail = false;
+  bool has_gap = false;
+  for (guint i = 0; i < trace->processes->len; i++) {
+    const struct trace_process *process = g_ptr_array_index(trace->processes, i);
+    if (process->has_tail)
+      selection_add(ranks, process->rank, process->rank);
+    has_tail |= process->has_tail;
+    has_gap |= process->has_gap;
+  }
+  g_autofree char *names = has_tail ? selection_format_ranks(ranks) : NULL;
+  if (has_tail)
+    g_ptr_array_add(warnings,
+                    g_strdup_printf("the log of %s reached max_size, and replays only up to there%s", names,
+                                    has_gap ? "; of the rest, only the latest events are kept" : ""));
+  selection_free(ranks);
+}
+
 static char **list_warnings(const struct trace *trace, bool with_running) {
   GPtrArray *warnings = g_ptr_array_new();
   struct selection *missing = outcome_missing_ranks(trace);
@@ -154,6 +173,7 @@ static char **list_warnings(const struct trace *trace, bool with_running) {
   if (stopped)
     g_ptr_array_add(warnings,
                     g_strdup_printf("recording stopped early in %s: %s", stopped, example->stop_reason));
+  add_tail_warning(trace, warnings);
   g_autofree char *running = name_ranks(trace, TRACE_RUNNING, &example);
   if (running && with_running)
     g_ptr_array_add(warnings,

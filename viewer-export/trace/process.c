@@ -27,6 +27,8 @@ struct trace_process *process_new(const struct trace *trace, uint32_t rank) {
   struct process_log log = {
       .log_path = keep_text(trace, g_strdup_printf("%s/" TRACE_LOG_FILE, trace->folder, rank)),
       .live_path = keep_text(trace, g_strdup_printf("%s/" TRACE_LIVE_FILE, trace->folder, rank)),
+      .tails = {{.path = keep_text(trace, g_strdup_printf("%s/" TRACE_OLDER_TAIL_FILE, trace->folder, rank))},
+                {.path = keep_text(trace, g_strdup_printf("%s/" TRACE_TAIL_FILE, trace->folder, rank))}},
       .kinds = schema_new(),
       .sites = g_hash_table_new(NULL, NULL),
       .calls = g_hash_table_new_full(NULL, NULL, NULL, g_free),
@@ -58,6 +60,8 @@ void process_free(void *untyped) {
   g_hash_table_unref(process->log->sites);
   g_hash_table_unref(process->log->calls);
   g_ptr_array_unref(process->log->by_lane);
+  for (size_t i = 0; i < G_N_ELEMENTS(process->log->tails); i++)
+    g_bytes_unref(process->log->tails[i].contents);
   g_free(process->log);
   g_ptr_array_unref(process->arguments);
   g_ptr_array_unref(process->environment);
@@ -170,6 +174,9 @@ static bool note_event(struct loader *loader, const struct trace_event *event, G
   case EVENT_recording_stopped:
     process->completeness = TRACE_STOPPED;
     process->stop_reason = store_text(process->trace, as->recording_stopped.reason);
+    break;
+  case EVENT_size_limit:
+    process->has_tail = true;
     break;
   case EVENT_process_end:
     note_ending(process, event->time, &as->process_end);

@@ -6,29 +6,39 @@
 
 #include <zstd.h>
 
-// A frame of the log, or a slot of the live file.
+// Mapped, since a running process replaces it.
+struct tail_file {
+  const char *path;
+  GBytes *contents; // null if there is no such file
+};
+
+// A frame of the log or the tail, or a slot of the live file.
 struct frame_reference {
   uint64_t offset;
-  uint8_t *slot_events; // a copy, since a running process reuses its slots; null for a frame
+  uint8_t *slot_events;         // a copy, since a running process reuses its slots; null for a frame
+  const struct tail_file *tail; // that holds the frame; null for the log and for a slot
   uint32_t raw_size;
   uint32_t packed_size;
   uint32_t event_count;
+  uint32_t repeated_count; // of its first events, which the frame before it makes needless
 };
 
 struct stream_index {
   GArray *frames;       // of struct frame_reference, in order; slots come last
   uint64_t event_count; // of the frames alone, like the next member
   uint64_t last_time;
+  uint32_t next_sequence;
 };
 
 struct process_log {
   const char *log_path;
   const char *live_path;
-  GHashTable *streams; // stream number -> struct stream_index
-  GPtrArray *kinds;    // of struct trace_kind *, by recorded number, with gaps
-  GHashTable *sites;   // recorded number -> struct trace_site
-  GHashTable *calls;   // recorded number -> struct trace_call
-  GPtrArray *by_lane;  // the threads, by lane and then by first tick
+  struct tail_file tails[2]; // the older one first
+  GHashTable *streams;       // stream number -> struct stream_index
+  GPtrArray *kinds;          // of struct trace_kind *, by recorded number, with gaps
+  GHashTable *sites;         // recorded number -> struct trace_site
+  GHashTable *calls;         // recorded number -> struct trace_call
+  GPtrArray *by_lane;        // the threads, by lane and then by first tick
 
   // The `process` event's time on both clocks.
   uint64_t start_time;

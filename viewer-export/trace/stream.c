@@ -25,33 +25,44 @@ void stream_skip_frames(struct stream *stream) {
   stream->next_index = stream->index->event_count;
 }
 
-static bool bad_event(const struct stream *stream, const char *flaw, GError **error) {
-  const struct frame_reference *frame = frame_at(stream, stream->next_frame - 1);
+static const char *path_of(const struct stream *stream, const struct frame_reference *frame) {
   const struct process_log *log = stream->process->log;
-  g_autofree char *owner =
-      stream->thread ? g_strdup_printf("thread %u", stream->thread->number) : g_strdup("the process stream");
-  return store_corrupt(error, frame->slot_events ? log->live_path : log->log_path, frame->offset,
-                       "event %" PRIu64 " of %s %s", stream->next_index, owner, flaw);
+  return frame->tail ? frame->tail->path : frame->slot_events ? log->live_path : log->log_path;
 }
 
-// The file is opened for each frame, so that a job of any size needs one descriptor.
-static bool unpack_frame(struct stream *stream, const struct frame_reference *frame, GError **error) {
-  const char *path = stream->process->log->log_path;
-  int file = open(path, O_RDONLY | O_CLOEXEC);
-  if (file < 0)
-    return store_unreadable(error, path);
-  g_autofree uint8_t *packed = g_malloc(frame->packed_size);
-  ssize_t packed_size =
-      pread(file, packed, frame->packed_size, (off_t)(frame->offset + sizeof(struct log_frame)));
-  if (packed_size < 0)
-    store_unreadable(error, path);
-  close(file);
-  if (packed_size < 0)
-    return false;
+static bool bad_event(const struct stream *stream, const char *flaw, GError **error) {
+  const struct frame_reference *frame = frame_at(stream, stream->next_frame - 1);
+  g_autofree char *owner =
+      stream->thread ? g_strdup_printf("thread %u", stream->thread->number) : g_strdup("the process stream");
+  return store_corrupt(error, path_of(stream, frame), frame->offset, "event %" PRIu64 " of %s %s",
+                       stream->next_index, owner, flaw);
+}
 
+// The log is opened for each frame, so that a job of any size needs one descriptor.
+static GBytes *read_payload(const struct stream *stream, const struct frame_reference *frame,
+                            GError **error) {
+  uint64_t offset = frame->offset + sizeof(struct log_frame);
+  if (frame->tail)
+    return g_bytes_new_from_bytes(frame->tail->contents, offset, frame->packed_size);
+  int file = open(path_of(stream, frame), O_RDONLY | O_CLOEXEC);
+  g_autofree uint8_t *packed = g_malloc(frame->packed_size);
+  ssize_t size = file < 0 ? -1 : pread(file, packed, frame->packed_size, (off_t)offset);
+  if (size < 0)
+    store_unreadable(error, path_of(stream, frame));
+  if (file >= 0)
+    close(file);
+  return size < 0 ? NULL : g_bytes_new_take(g_steal_pointer(&packed), (size_t)size);
+}
+
+static bool unpack_frame(struct stream *stream, const struct frame_reference *frame, GError **error) {
+  const char *path = path_of(stream, frame);
+  g_autoptr(GBytes) packed = read_payload(stream, frame, error);
+  if (!packed)
+    return false;
   stream->buffer = g_malloc(frame->raw_size + 1);
-  size_t size = ZSTD_decompressDCtx(stream->process->trace->store->decompressor, stream->buffer,
-                                    frame->raw_size, packed, (size_t)packed_size);
+  size_t size =
+      ZSTD_decompressDCtx(stream->process->trace->store->decompressor, stream->buffer, frame->raw_size,
+                          g_bytes_get_data(packed, NULL), g_bytes_get_size(packed));
   if (ZSTD_isError(size))
     return store_corrupt(error, path, frame->offset, "the frame does not decompress (%s)",
                          ZSTD_getErrorName(size));
@@ -59,11 +70,27 @@ static bool unpack_frame(struct stream *stream, const struct frame_reference *fr
          store_corrupt(error, path, frame->offset, "the frame is shorter than its header says");
 }
 
+// False if the next event is malformed. Zeros would pass for a description, which no caller expects.
+static bool skip_event(const struct stream *stream, struct decoder *decoder) {
+  static struct codec_lists lists;
+  decoder->lists = &lists;
+  uint64_t number = 0;
+  uint64_t time = 0;
+  const struct trace_kind *kind = codec_decode_head(decoder, &number, &time) && number != EVENT_describe_event
+                                      ? schema_find(stream->process->log->kinds, number)
+                                      : NULL;
+  union trace_value value;
+  for (size_t i = 0; kind && i < kind->field_count; i++)
+    if (!codec_decode_field(decoder, kind->fields[i].type, &value))
+      return false;
+  return kind;
+}
+
 static enum stream_state load_next_frame(struct stream *stream, GError **error) {
   stream_finish(stream);
   const struct frame_reference *done = stream->decoder.end ? frame_at(stream, stream->next_frame - 1) : NULL;
   if (done && !done->slot_events && done->event_count != stream->events_in_frame) {
-    store_corrupt(error, stream->process->log->log_path, done->offset,
+    store_corrupt(error, path_of(stream, done), done->offset,
                   "the frame holds %u events, but its header says %u", stream->events_in_frame,
                   done->event_count);
     return STREAM_FAILED;
@@ -77,7 +104,13 @@ static enum stream_state load_next_frame(struct stream *stream, GError **error) 
     return STREAM_FAILED;
   stream->decoder.next = frame->slot_events ? frame->slot_events : stream->buffer;
   stream->decoder.end = stream->decoder.next + frame->raw_size;
-  stream->events_in_frame = 0;
+  for (stream->events_in_frame = 0;
+       stream->events_in_frame < frame->repeated_count && stream->decoder.next != stream->decoder.end;
+       stream->events_in_frame++)
+    if (!skip_event(stream, &stream->decoder)) {
+      bad_event(stream, "follows a malformed summary", error);
+      return STREAM_FAILED;
+    }
   return STREAM_READY;
 }
 
@@ -85,20 +118,8 @@ static enum stream_state load_next_frame(struct stream *stream, GError **error) 
 static bool is_at_torn_event(const struct stream *stream) {
   if (!stream->process->is_running || !frame_at(stream, stream->next_frame - 1)->slot_events)
     return false;
-  static struct codec_lists lists;
   struct decoder trial = stream->decoder;
-  trial.lists = &lists;
-  uint64_t number = 0;
-  uint64_t time = 0;
-  // Zeros would pass for a description, but a process that has more to say has flushed that.
-  const struct trace_kind *kind = codec_decode_head(&trial, &number, &time) && number != EVENT_describe_event
-                                      ? schema_find(stream->process->log->kinds, number)
-                                      : NULL;
-  union trace_value value;
-  for (size_t i = 0; kind && i < kind->field_count; i++)
-    if (!codec_decode_field(&trial, kind->fields[i].type, &value))
-      return true;
-  return !kind;
+  return !skip_event(stream, &trial);
 }
 
 enum stream_state stream_advance(struct stream *stream, GError **error) {
@@ -110,6 +131,7 @@ enum stream_state stream_advance(struct stream *stream, GError **error) {
   if (is_at_torn_event(stream))
     return STREAM_ENDED;
   uint64_t recorded = 0;
+  stream->event_start = stream->decoder.next;
   if (!codec_decode_head(&stream->decoder, &stream->next_kind, &recorded)) {
     bad_event(stream, "is malformed", error);
     return STREAM_FAILED;
@@ -144,6 +166,7 @@ bool stream_decode(struct stream *stream, struct stream_output *output, GError *
   event->thread = stream->thread;
   event->index = stream->next_index++;
   event->time = stream->next_time;
+  event->size = (uint32_t)(stream->decoder.next - stream->event_start);
   event->kind = kind->known_as;
   event->description = kind;
   stream->events_in_frame++;

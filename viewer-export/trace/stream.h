@@ -12,6 +12,7 @@ struct stream {
   const struct stream_index *index;  // null if the stream is empty
   uint8_t *buffer;
   struct decoder decoder;
+  const uint8_t *event_start;
   guint next_frame;
   uint32_t events_in_frame; // decoded so far
   uint64_t next_index;

@@ -26,6 +26,12 @@ static bool read_start(struct trace_thread *thread, struct stream_output *output
   if (state == STREAM_READY && !stream_decode(&stream, output, error))
     state = STREAM_FAILED;
   thread->first_time = stream.next_time;
+  if (state == STREAM_READY && output->event.kind == EVENT_resume) {
+    struct event_resume resume = output->event.as.resume;
+    output->event.kind = EVENT_thread_start;
+    output->event.as.thread_start = (struct event_thread_start){
+        .tick = resume.tick, .lane = resume.lane, .creator = resume.creator, .tid = resume.tid};
+  }
   if (state == STREAM_READY && output->event.kind == EVENT_thread_start) {
     const struct event_thread_start *start = &output->event.as.thread_start;
     thread->lane = (uint32_t)start->lane;

@@ -93,6 +93,8 @@ struct trace_process {
   uint32_t rank;
   enum trace_completeness completeness;
   const char *stop_reason;
+  bool has_tail;   // the log reached max_size: what follows does not replay, and its start may be lost
+  bool has_gap;    // it is lost
   bool is_running; // also if its recording has stopped
 
   // False if the log ends before the `process` event; the facts below are then empty.

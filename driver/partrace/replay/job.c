@@ -26,11 +26,13 @@ static struct session_rank *status_at(const struct job *job, guint index) {
 
 static bool ends_by_itself(const struct trace_process *process) {
   const struct trace_ending *ending = process->ending;
-  return ending && ending->how != ENDING_SIGNAL && (ending->how != ENDING_FAULT || ending->thread >= 0);
+  return ending && !process->has_tail && ending->how != ENDING_SIGNAL &&
+         (ending->how != ENDING_FAULT || ending->thread >= 0);
 }
 
 bool job_is_cut(const struct trace_process *process) {
-  return process->completeness != TRACE_CLOSED && process->completeness != TRACE_KILLED;
+  return process->has_tail ||
+         (process->completeness != TRACE_CLOSED && process->completeness != TRACE_KILLED);
 }
 
 struct job job_start(const struct session *session) {

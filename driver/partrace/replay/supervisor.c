@@ -51,7 +51,8 @@ static int report_end(const struct job *job) {
   bool has_cut = false;
   for (guint i = 0; i < session->processes->len; i++) {
     const struct trace_process *process = session->processes->pdata[i];
-    has_cut |= job_is_cut(process) && !process->ending;
+    has_cut |= process->has_tail || (job_is_cut(process) && !process->ending);
+    status = process->has_tail ? OUTCOME_UNKNOWN : status;
   }
   if (has_cut) {
     command_warn(
