@@ -2,7 +2,7 @@
 #include "driver/partrace/info.h"
 
 #include "driver/partrace/command.h"
-#include "viewer-export/trace/cursor.h"
+#include "viewer-export/trace/merge.h"
 
 static struct {
   gboolean all;
@@ -11,29 +11,25 @@ static struct {
 } given;
 
 static const GOptionEntry options[] = {
-    {"all", 0, 0, G_OPTION_ARG_NONE, &given.all, "List every rank and thread by itself", NULL},
+    {"all", 0, 0, G_OPTION_ARG_NONE, &given.all, "List every rank, thread and costly line", NULL},
     {"environment", 0, 0, G_OPTION_ARG_NONE, &given.environment, "Print the recorded environment too", NULL},
     {"json", 0, 0, G_OPTION_ARG_NONE, &given.json, "Print a JSON object", NULL},
     G_OPTION_ENTRY_NULL,
 };
 
+enum { COSTLY_LINES = 5 };
+
 // A trace stores each name once, so `by_kind` goes by its address.
-static void count_thread(const struct trace_thread *thread, GHashTable *by_kind, GPtrArray *counts) {
-  GError *error = NULL;
-  struct trace_cursor *cursor = trace_cursor_open(thread->process, thread);
-  for (const struct trace_event *event; (event = trace_cursor_next(cursor, &error));) {
-    const char *kind = event->description->name;
-    struct info_count *count = g_hash_table_lookup(by_kind, kind);
-    if (!count) {
-      count = g_new(struct info_count, 1);
-      *count = (struct info_count){kind, 0};
-      g_hash_table_insert(by_kind, (gpointer)kind, count);
-      g_ptr_array_add(counts, count);
-    }
-    count->events++;
+static void count_event(const struct trace_event *event, GHashTable *by_kind, GPtrArray *counts) {
+  const char *kind = event->description->name;
+  struct info_count *count = g_hash_table_lookup(by_kind, kind);
+  if (!count) {
+    count = g_new(struct info_count, 1);
+    *count = (struct info_count){kind, 0};
+    g_hash_table_insert(by_kind, (gpointer)kind, count);
+    g_ptr_array_add(counts, count);
   }
-  trace_cursor_close(cursor);
-  command_check(error);
+  count->events++;
 }
 
 static int compare_counts(const void *left, const void *right) {
@@ -43,22 +39,28 @@ static int compare_counts(const void *left, const void *right) {
                                 : strcmp(a->kind, b->kind);
 }
 
-static GPtrArray *count_events(const struct trace *trace) {
+static GPtrArray *read_events(const struct trace *trace, struct costs *costs) {
   GPtrArray *counts = g_ptr_array_new_with_free_func(g_free);
   g_autoptr(GHashTable) by_kind = g_hash_table_new(NULL, NULL);
-  for (guint i = 0; i < trace->processes->len; i++) {
-    const struct trace_process *process = g_ptr_array_index(trace->processes, i);
-    for (guint j = 0; j < process->threads->len; j++)
-      count_thread(g_ptr_array_index(process->threads, j), by_kind, counts);
+  GError *error = NULL;
+  struct trace_merge *merge = trace_merge_open(trace, &(struct trace_filter){0});
+  for (const struct trace_event *event; (event = trace_merge_next(merge, &error));) {
+    count_event(event, by_kind, counts);
+    costs_add(costs, event);
   }
+  trace_merge_close(merge);
+  command_check(error);
   g_ptr_array_sort(counts, compare_counts);
   return counts;
 }
 
 static int run(char **operands) {
   struct trace *trace = command_open_trace(operands[0]);
-  g_autoptr(GPtrArray) counts = count_events(trace);
-  struct info info = {trace, counts, given.environment, given.all};
+  struct costs *costs = costs_new(trace);
+  g_autoptr(GPtrArray) counts = read_events(trace, costs);
+  g_autoptr(GArray) costly = costs_find_highest(costs, given.all ? G_MAXUINT : COSTLY_LINES);
+  costs_free(costs);
+  struct info info = {trace, counts, costly, given.environment, given.all};
   if (given.json)
     info_print_json(&info);
   else

@@ -2,7 +2,7 @@
 #ifndef PARTRACE_DRIVER_INFO_H
 #define PARTRACE_DRIVER_INFO_H
 
-#include "viewer-export/trace/trace.h"
+#include "viewer-export/analysis/costs.h"
 
 struct info_count {
   const char *kind;
@@ -12,6 +12,7 @@ struct info_count {
 struct info {
   const struct trace *trace;
   GPtrArray *counts; // of struct info_count *: the threads' events by kind, most frequent first
+  GArray *costs;     // of struct line_cost
   bool with_environment;
   bool lists_everything;
 };

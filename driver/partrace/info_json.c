@@ -45,6 +45,16 @@ static void describe_untimed(json_object *object, const void *item) {
   json_set_number(object, "mean_ns", untimed->mean_time);
 }
 
+static void describe_cost(json_object *object, const void *item) {
+  const struct line_cost *cost = item;
+  json_set(object, "site", json_site(cost->site));
+  json_set_number(object, "stalled_ns", cost->stall_time);
+  json_set_number(object, "transfers", cost->transfers);
+  json_set_number(object, "events", cost->events);
+  json_set_number(object, "raw_bytes", cost->bytes);
+  json_set(object, "suggests_false_sharing", json_object_new_boolean(costs_suggest_false_sharing(cost)));
+}
+
 static void describe_thread(json_object *object, const void *item) {
   const struct trace_thread *thread = item;
   json_set_number(object, "thread", thread->number);
@@ -132,6 +142,7 @@ void info_print_json(const struct info *info) {
     json_set_number(counts, count->kind, count->events);
   }
   json_set(job, "event_counts", counts);
+  json_set(job, "costs", describe_structs(info->costs, describe_cost));
 
   json_object *processes = json_object_new_array();
   for (guint i = 0; i < trace->processes->len; i++)

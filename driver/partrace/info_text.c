@@ -190,6 +190,22 @@ static void print_counts(const GPtrArray *counts) {
   }
 }
 
+static void print_costs(const GArray *costs) {
+  if (costs->len)
+    printf("\nCostliest lines to record:\n  %10s %10s %10s %10s\n", "STALLED", "TRANSFERS", "EVENTS",
+           "RAW SIZE");
+  for (guint i = 0; i < costs->len; i++) {
+    const struct line_cost *cost = &g_array_index(costs, struct line_cost, i);
+    g_autofree char *stalled = text_duration(cost->stall_time);
+    g_autofree char *size = text_size(cost->bytes);
+    g_autoptr(GString) place = g_string_new(NULL);
+    text_append(place, cost->site->function, -1);
+    text_append_position(g_string_append(place, " at "), cost->site->file, cost->site->line, 0);
+    printf("  %10s %10" PRIu64 " %10" PRIu64 " %10s  %s%s\n", stalled, cost->transfers, cost->events, size,
+           place->str, costs_suggest_false_sharing(cost) ? " (false sharing?)" : "");
+  }
+}
+
 static void print_nested(const struct info *info) {
   g_autoptr(GPtrArray) nested = folder_list_nested(info->trace->folder);
   guint count = info->lists_everything ? nested->len : MIN(nested->len, MAX_LISTED_TRACES);
@@ -211,6 +227,7 @@ void info_print_text(const struct info *info) {
   print_processes(info);
   print_nested(info);
   print_counts(info->counts);
+  print_costs(info->costs);
   print_section(info->trace, "Unsupported, so a replay may differ", group_unsupported);
   print_section(info->trace, "Short, frequent functions that stopped being timed", group_untimed);
   print_section(info->trace, "Modules whose data races are not covered", group_unchecked);
