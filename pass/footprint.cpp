@@ -19,6 +19,7 @@ constexpr int64_t widestGap = PARTRACE_LINE_SIZE;
 constexpr int64_t widestArea = 1024;
 constexpr size_t mostAreas = 48;
 constexpr size_t mostMembers = UINT8_MAX;
+constexpr unsigned shortLoop = 8;
 constexpr unsigned workOfCall = 32;
 
 bool isSmallConstant(const SCEV *step, const Loop &loop, ScalarEvolution &evolution) {
@@ -33,6 +34,14 @@ bool isSmallConstant(const SCEV *step, const Loop &loop, ScalarEvolution &evolut
   return constant && constant->getAPInt().abs().ule(isUnrolled ? widestUnrolledStep : widestStep);
 }
 
+// Each loop of a nest may have put a block of its own on the way.
+bool isDeadEnd(const BasicBlock *block) {
+  constexpr unsigned longestWay = 6;
+  for (unsigned step = 0; step < longestWay && block->getUniqueSuccessor(); ++step)
+    block = block->getUniqueSuccessor();
+  return isa<UnreachableInst>(block->getTerminator());
+}
+
 class Builder {
 public:
   Builder(Loop &outermost, LoopAnalyses &known, CheckFilter &checkFilter)
@@ -45,8 +54,8 @@ public:
     for (BasicBlock *block : nest.blocks())
       if (!visit(*block))
         return std::nullopt;
-    const bool hasCheckedInnerLoop = any_of(drop_begin(result.levels), [](const Level &level) {
-      return level.hasChecks && !isRemainder(*level.loop);
+    const bool hasCheckedInnerLoop = any_of(drop_begin(result.levels), [&](const Level &level) {
+      return level.hasChecks && !isRemainder(*level.loop) && !hasNoStrips(*level.loop);
     });
     if (hasCheckedInnerLoop)
       return std::nullopt;
@@ -60,10 +69,18 @@ private:
            expander.isSafeToExpandAt(value, nest.getLoopPreheader()->getTerminator());
   }
 
+  // An inner loop gets no strips of its own inside those of the nest, which must not matter.
+  bool hasNoStrips(const Loop &loop) const {
+    const unsigned mostIterations = evolution.getSmallConstantMaxTripCount(&loop);
+    return loop.isInnermost() &&
+           (!hasCountedShape(loop) || (mostIterations && mostIterations <= shortLoop) ||
+            isa<SCEVCouldNotCompute>(evolution.getExitCount(&loop, loop.getLoopLatch())));
+  }
+
   bool addLevel(Loop &loop, unsigned parent) {
-    if (!hasCountedShape(loop))
+    if (!hasCountedShape(loop) || !loop.getLoopPreheader())
       return false;
-    const SCEV *backEdges = evolution.getBackedgeTakenCount(&loop);
+    const SCEV *backEdges = evolution.getExitCount(&loop, loop.getLoopLatch());
     if (!isKnownBefore(backEdges) || evolution.getTypeSizeInBits(backEdges->getType()) > 64)
       return false;
     const std::optional<Guard> guard = guardOf(loop.getHeader(), nest, analyses);
@@ -75,7 +92,7 @@ private:
       if (addLevel(*inner, own))
         return true;
       result.hasSlowPaths = true;
-      return isRemainder(*inner);
+      return isRemainder(*inner) || hasNoStrips(*inner);
     });
   }
 
@@ -198,8 +215,10 @@ int64_t Area::step() const {
 
 bool hasCountedShape(const Loop &loop) {
   const BasicBlock *latch = loop.getLoopLatch();
-  return latch && loop.getLoopPreheader() && loop.getExitingBlock() == latch &&
-         isa<BranchInst>(latch->getTerminator());
+  SmallVector<Loop::Edge> exits;
+  loop.getExitEdges(exits);
+  return latch && isa<BranchInst>(latch->getTerminator()) && loop.isLoopExiting(latch) &&
+         all_of(exits, [&](const Loop::Edge &exit) { return exit.first == latch || isDeadEnd(exit.second); });
 }
 
 std::optional<Footprint> footprintOf(Loop &nest, LoopAnalyses &analyses, CheckFilter &filter) {

@@ -52,7 +52,7 @@ struct Footprint {
   bool hasSlowPaths = false;                        // a check or an inner tick remains
 };
 
-// Has a preheader and one exit, at its latch.
+// It exits at its latch, and elsewhere only to code that does not return, such as a failed assertion.
 bool hasCountedShape(const llvm::Loop &loop);
 
 // None if the loop is not counted, synchronises, or has an inner loop that would gain more on its own.

@@ -11,7 +11,7 @@ namespace partrace {
 // Values that the nest does not change, and what each must be.
 using Guard = llvm::SmallVector<std::pair<llvm::Value *, bool>, 2>;
 
-// None if it depends on the iteration. Every loop around the block must exit at its latch alone.
+// None if it depends on the iteration. Every loop around the block must have a counted shape.
 std::optional<Guard> guardOf(llvm::BasicBlock *block, const llvm::Loop &nest, LoopAnalyses &analyses);
 
 // True for a loop that finishes what a vectorised or unrolled one left.

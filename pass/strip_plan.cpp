@@ -21,7 +21,7 @@ constexpr uint64_t costOfStrip = 12;
 constexpr uint64_t costOfCall = 28;
 constexpr uint64_t costOfArea = 24;
 // A loop is not worth a second version if that spares less than one instruction in so many.
-constexpr uint64_t leastShare = 16;
+constexpr uint64_t leastShare = 40;
 
 class Planner {
 public:

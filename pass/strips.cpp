@@ -17,7 +17,7 @@ namespace {
 
 // Bounds on the instructions that are copied.
 constexpr size_t largestLoop = 2000;
-constexpr size_t largestNest = 400;
+constexpr size_t largestNest = 800;
 
 bool isCandidate(const Loop &loop, const TargetLibraryInfo &library) {
   size_t size = 0;
@@ -27,7 +27,7 @@ bool isCandidate(const Loop &loop, const TargetLibraryInfo &library) {
         any_of(*block, [&](const Instruction &each) { return suspends(each, library); }))
       return false;
   }
-  return loop.getLoopLatch() && loop.getExitingBlock() == loop.getLoopLatch() && loop.isSafeToClone();
+  return hasCountedShape(loop) && loop.isSafeToClone();
 }
 
 class Cutter {
@@ -39,7 +39,9 @@ public:
 
   void cut() {
     BasicBlock *preheader = loop.getLoopPreheader();
-    BasicBlock *exit = loop.getExitBlock();
+    BasicBlock *latch = loop.getLoopLatch();
+    BasicBlock *exit =
+        *find_if(successors(latch), [&](const BasicBlock *next) { return next != loop.getHeader(); });
     builder.SetCurrentDebugLocation(loop.getStartLoc());
     BasicBlock *head = createBlock("strip.head");
     BasicBlock *check = createBlock("strip.check");
@@ -52,7 +54,7 @@ public:
     for (PHINode &variable : loop.getHeader()->phis()) {
       PHINode *carried = builder.CreatePHI(variable.getType(), 2);
       carried->addIncoming(variable.getIncomingValueForBlock(preheader), preheader);
-      carried->addIncoming(copyOf(variable.getIncomingValueForBlock(loop.getLoopLatch())), tail);
+      carried->addIncoming(copyOf(variable.getIncomingValueForBlock(latch)), tail);
       auto *copy = cast<PHINode>(copyOf(&variable));
       copy->setIncomingValueForBlock(preheader, carried);
       copy->replaceIncomingBlockWith(preheader, body);
@@ -71,8 +73,7 @@ public:
     done->addIncoming(builder.getInt64(0), preheader);
     done->addIncoming(reached, tail);
     builder.CreateCondBr(builder.CreateICmpNE(reached, plan.iterations.front()), head, exit);
-    for (PHINode &result : exit->phis())
-      result.addIncoming(copyOf(result.getIncomingValueForBlock(loop.getLoopLatch())), tail);
+    joinExits(tail);
 
     preheader->getTerminator()->eraseFromParent();
     builder.SetInsertPoint(preheader);
@@ -105,6 +106,15 @@ private:
     for (Instruction *access : plan.footprint.unchecked)
       if (access->mayReadOrWriteMemory())
         filter.exempt(*cast<Instruction>(copyOf(access)));
+  }
+
+  void joinExits(BasicBlock *tail) {
+    SmallVector<Loop::Edge> exits;
+    loop.getExitEdges(exits);
+    for (const auto &[from, to] : exits)
+      for (PHINode &result : to->phis())
+        result.addIncoming(copyOf(result.getIncomingValueForBlock(from)),
+                           from == loop.getLoopLatch() ? tail : cast<BasicBlock>(copyOf(from)));
   }
 
   // The backend merges the new counter with the loop's own.

@@ -152,10 +152,11 @@ struct partrace_range {
 // counted loop in which no check is left has no tick. A POLL or MISS inside the strip finds it in
 // `tls.strip`, and holds the areas again when it returns.
 //
-// An area has only accesses that are certain to be made, and the sites tell them to the byte. The strip's
-// GROUP site, whose `size` counts the areas, is followed by an AREA site for each, and that by `size` READ
-// and WRITE sites, its members. A member's first access in a row is `offset` bytes from the row's start. All
-// members repeat every `period` bytes, unless that is 0, until one of them ends with the row.
+// An area has only accesses that are certain to be made, unless a call that does not return ends the loop,
+// and the sites tell them to the byte. The strip's GROUP site, whose `size` counts the areas, is followed by
+// an AREA site for each, and that by `size` READ and WRITE sites, its members. A member's first access in a
+// row is `offset` bytes from the row's start. All members repeat every `period` bytes, unless that is 0,
+// until one of them ends with the row.
 struct partrace_area {
   struct partrace_range first_row;
   uint64_t rows;

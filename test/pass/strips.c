@@ -42,6 +42,25 @@ void scatter(long *to, const int *places, const long *values, long count) {
       to[places[i]] = values[i];
 }
 
+// Neither an assertion nor a search inside the loop prevents strips.
+// CHECK-LABEL: define {{.*}} @lengths
+// CHECK: @__partrace_check_strip
+// CHECK-NOT: CHECK
+// CHECK: LOOP in-strip
+// CHECK: CHECK read {{.*}} in-strip
+// CHECK-NOT: CHECK
+// CHECK: {{^}}strip.tail:
+void lengths(long *to, const char *const *texts, long count) {
+  for (long i = 0; i < count; i++) {
+    if (!texts[i])
+      __builtin_abort();
+    long length = 0;
+    while (texts[i][length] != ' ')
+      length++;
+    to[i] = length;
+  }
+}
+
 // Two threads can still lose each other's updates.
 // CHECK-LABEL: define {{.*}} @update
 // CHECK: CHECK write %sum {{.*}} in-strip

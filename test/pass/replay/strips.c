@@ -4,6 +4,8 @@
 #define RACE_ROUNDS 300
 #include "../Inputs/race.h"
 
+#include <setjmp.h>
+
 enum { CELLS = 12000, SIDE = 24, PITCH = 40 };
 
 // Short loops, single strips and several. Other threads touch one end or the other.
@@ -56,9 +58,36 @@ static uint64_t nest(uint64_t seed) {
   return to[rows * PITCH / 2] + from[columns];
 }
 
+// An inner loop that is not counted polls, and the loop can also be left through a jump.
+// CHECK-DAG: remark: search: {{.*}}; 1 loops in strips
+__attribute__((noinline)) static uint64_t search(uint64_t seed, jmp_buf escape, volatile uint64_t *seen) {
+  static uint8_t starts[300];
+  static uint8_t steps[256];
+  for (long i = 0, count = (long)(seed % 300); i < count; i++) {
+    uint8_t at = starts[i] += (uint8_t)seed;
+    while (at > 40)
+      at = (uint8_t)(at - 1 - steps[at]++ % 32);
+    seed = seed * 3 + at;
+    if (seed % 512 == 0) {
+      *seen = seed + (uint64_t)i;
+      longjmp(escape, 1);
+    }
+  }
+  return seed;
+}
+
+static uint64_t escaping(uint64_t seed) {
+  jmp_buf escape;
+  volatile uint64_t seen = 0;
+  if (setjmp(escape) != 0)
+    return seen;
+  return search(seed, escape, &seen);
+}
+
 int main(int argc, char **argv) {
   RACE(forward);
   RACE(backward);
   RACE(indirect);
   RACE(nest);
+  RACE(escaping);
 }
