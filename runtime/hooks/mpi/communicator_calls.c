@@ -60,7 +60,7 @@ int body_MPI_Comm_split_type(MPI_Comm parent, int type, int key, MPI_Info info, 
   communicator_release(known);
   int result = is_valid && hook_replaying() ? split_as_recorded(&hook, parent, key, child)
                                             : PMPI_Comm_split_type(parent, type, key, info, child);
-  if (result == MPI_SUCCESS)
+  if (result == MPI_SUCCESS && child)
     communicator_add_child(&hook, parent, *child, *child);
   return library_end(&hook, result);
 }

@@ -1,6 +1,6 @@
-// The Wait and Test families.
-//
 // The recording logs which requests a call completed. Replay hides all others from MPI, and waits for those.
+#include "runtime/hooks/mpi/completion.h"
+
 #include "runtime/hooks/mpi/alone/capture.h"
 #include "runtime/hooks/mpi/alone/delivery.h"
 #include "runtime/hooks/mpi/matching.h"
@@ -8,21 +8,6 @@
 #include <stdlib.h>
 
 enum { INLINE_COUNT = 16 };
-
-enum form { ONE, ANY, ALL, SOME };
-
-// A call as the program made it.
-struct completion {
-  enum call_id call;
-  enum form form;
-  bool polls;
-  int count;
-  MPI_Request *requests;
-  int *flag;
-  int *index; // for SOME, `chosen_count` of them
-  int *chosen_count;
-  MPI_Status *statuses;
-};
 
 // What is known of each of the call's requests.
 struct slot {
@@ -175,15 +160,9 @@ static void release(const struct completion *c, struct workspace *work) {
   library_unlock();
 }
 
-static uint64_t delivered_bytes(const struct operation *operation, const MPI_Status *status) {
-  if (!operation || operation->kind != OPERATION_RECEIVE)
-    return DELIVERY_ALL;
-  return operation->number && status_source(status) != PEER_NONE ? status_bytes(status) : 0;
-}
-
 static void finish_slot(struct hook *hook, const struct slot *slot, bool is_freed) {
   if (slot->delivery && slot->status)
-    capture_deliver(slot->delivery, delivered_bytes(slot->operation, slot->status));
+    capture_deliver(slot->delivery, operation_delivered_bytes(slot->operation, slot->status));
   if (slot->operation && slot->status)
     operation_complete(hook, slot->operation, slot->status);
   if (!is_freed)
@@ -267,7 +246,7 @@ static int complete_requests(struct hook *hook, const struct completion *c) {
   return result;
 }
 
-static int complete(struct completion c) {
+int completion_run(struct completion c) {
   struct hook hook;
   if (!library_enter(&hook, c.call, (unsigned)c.count))
     return call_real(&c);
@@ -282,78 +261,4 @@ static int complete(struct completion c) {
   }
   library_leave(&hook);
   return result;
-}
-
-int body_MPI_Wait(MPI_Request *request, MPI_Status *status) {
-  return complete((struct completion){CALL_MPI_Wait, ONE, false, 1, request, .statuses = status});
-}
-
-int body_MPI_Test(MPI_Request *request, int *flag, MPI_Status *status) {
-  return complete((struct completion){CALL_MPI_Test, ONE, true, 1, request, flag, .statuses = status});
-}
-
-int body_MPI_Waitany(int count, MPI_Request requests[], int *index, MPI_Status *status) {
-  return complete(
-      (struct completion){CALL_MPI_Waitany, ANY, false, count, requests, NULL, index, NULL, status});
-}
-
-int body_MPI_Testany(int count, MPI_Request requests[], int *index, int *flag, MPI_Status *status) {
-  return complete(
-      (struct completion){CALL_MPI_Testany, ANY, true, count, requests, flag, index, NULL, status});
-}
-
-int body_MPI_Waitall(int count, MPI_Request requests[], MPI_Status *statuses) {
-  return complete((struct completion){CALL_MPI_Waitall, ALL, false, count, requests, .statuses = statuses});
-}
-
-int body_MPI_Testall(int count, MPI_Request requests[], int *flag, MPI_Status statuses[]) {
-  return complete(
-      (struct completion){CALL_MPI_Testall, ALL, true, count, requests, flag, .statuses = statuses});
-}
-
-int body_MPI_Waitsome(int count, MPI_Request requests[], int *done, int indices[], MPI_Status statuses[]) {
-  return complete(
-      (struct completion){CALL_MPI_Waitsome, SOME, false, count, requests, NULL, indices, done, statuses});
-}
-
-int body_MPI_Testsome(int count, MPI_Request requests[], int *done, int indices[], MPI_Status statuses[]) {
-  return complete(
-      (struct completion){CALL_MPI_Testsome, SOME, true, count, requests, NULL, indices, done, statuses});
-}
-
-// The program may act on the status and never complete the request, so the outcome is logged here.
-int body_MPI_Request_get_status(MPI_Request request, int *flag, MPI_Status *status) {
-  struct hook hook;
-  if (!flag || !library_enter(&hook, CALL_MPI_Request_get_status, 0))
-    return PMPI_Request_get_status(request, flag, status);
-  library_lock();
-  struct operation *operation = operation_find(request);
-  library_unlock();
-  const struct delivery *delivery = delivery_find(request);
-  if (operation && operation->number)
-    request = operation->request;
-  MPI_Status ignored;
-  status = status == MPI_STATUS_IGNORE ? &ignored : status;
-
-  int result = MPI_SUCCESS;
-  bool missed = library_replay_miss(&hook);
-  while (!missed && (result = PMPI_Request_get_status(request, flag, status)) == MPI_SUCCESS && !*flag) {
-    missed = !hook_replaying();
-    if (missed)
-      hook_poll_missed(&hook);
-  }
-  if (missed) {
-    *flag = false;
-    library_leave(&hook);
-    return result;
-  }
-  hook_begin(&hook, NULL);
-  if (delivery && result == MPI_SUCCESS)
-    capture_deliver(delivery, delivered_bytes(operation, status));
-  library_lock();
-  if (operation && operation->is_undecided)
-    matching_watch(operation);
-  library_unlock();
-  matching_settle(&hook, NULL);
-  return library_end(&hook, result);
 }

@@ -57,7 +57,7 @@ static void decide(struct hook *hook, struct operation *receive, const MPI_Statu
 }
 
 static void discard(struct operation *receive, const MPI_Status *status) {
-  capture_deliver(receive->delivery, status_source(status) == PEER_NONE ? 0 : status_bytes(status));
+  capture_deliver(receive->delivery, operation_delivered_bytes(receive, status));
   PMPI_Request_free(&receive->request);
   operation_destroy(receive);
 }

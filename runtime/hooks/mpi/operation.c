@@ -170,6 +170,12 @@ int status_source(const MPI_Status *status) {
   return cancelled ? PEER_NONE : status->MPI_SOURCE;
 }
 
+uint64_t operation_delivered_bytes(const struct operation *operation, const MPI_Status *status) {
+  if (!operation || operation->kind != OPERATION_RECEIVE)
+    return DELIVERY_ALL;
+  return operation->number && status_source(status) != PEER_NONE ? status_bytes(status) : 0;
+}
+
 static void complete_receive(struct hook *hook, const struct operation *receive, const MPI_Status *status) {
   int source = status_source(status);
   struct event_mpi_receive event = {.request = receive->number, .peer = PEER_NONE, .source = source};

@@ -60,6 +60,9 @@ int operation_post(struct operation *operation);
 // Logs that an active one is complete, and makes it inactive.
 void operation_complete(struct hook *hook, struct operation *operation, const MPI_Status *status);
 
+// How much of its buffer a request has filled, before operation_complete. `operation` may be null.
+uint64_t operation_delivered_bytes(const struct operation *operation, const MPI_Status *status);
+
 // The table of operations by handle. Under library_lock.
 struct operation *operation_find(const void *handle);
 void operation_add(struct operation *operation, const void *handle);

@@ -54,8 +54,7 @@ static bool is_untouched(struct page_map *map, const char *address) {
 // Visits the blocks that may not be zero. Returns whether any visit did.
 static bool visit_blocks(struct exposure *exposure, enum call_id call,
                          bool (*visit)(struct exposure *, size_t offset, size_t size, enum call_id call)) {
-  struct page_map map;
-  map.first = 0;
+  struct page_map map = {0};
   bool is_sparse = exposure->size >= LEAST_SPARSE_SIZE && heap_owns(exposure->base);
   bool has_any = false;
   for (size_t offset = 0, size; offset < exposure->size; offset += size) {
