@@ -218,7 +218,11 @@ static void use_windows(void) {
   MPI_Win_sync(window);
   REQUIRE(own == first + rank && first[1 - rank] == fetched);
   MPI_Win_unlock_all(window);
+  // This window outlives its memory.
+  MPI_Win over;
+  MPI_Win_create(own, sizeof *own, 1, MPI_INFO_NULL, node, &over);
   MPI_Win_free(&window);
+  MPI_Win_free(&over);
   // CHECK-NEXT: windows
   show("windows");
 }

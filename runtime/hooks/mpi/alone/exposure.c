@@ -125,19 +125,21 @@ void exposure_add_window(MPI_Win window, enum call_id call) {
         NULL);
 }
 
-// A null `base` stands for any.
-static void remove_matching(MPI_Win window, const void *base, bool is_allocated_by_mpi) {
+static bool holds(const struct exposure *exposure, const char *pointer) {
+  return (size_t)(pointer - exposure->base) <= exposure->size;
+}
+
+// Removes those of `window`, or of any for null, that start between the two addresses.
+static void remove_within(MPI_Win window, uintptr_t lowest, uintptr_t highest) {
   lock_acquire(&lock);
   struct exposure *first = exposures;
   for (struct exposure **link = &first; *link;) {
     struct exposure *exposure = *link;
-    if (exposure->window != window || (base && exposure->base != base) ||
-        exposure->is_allocated_by_mpi != is_allocated_by_mpi) {
+    uintptr_t base = (uintptr_t)exposure->base;
+    if ((window && exposure->window != window) || base < lowest || base > highest) {
       link = &exposure->next;
       continue;
     }
-    if (is_allocated_by_mpi)
-      closing = exposure->base;
     *link = exposure->next;
     free(exposure);
   }
@@ -145,22 +147,34 @@ static void remove_matching(MPI_Win window, const void *base, bool is_allocated_
   lock_release(&lock);
 }
 
-void exposure_detach(MPI_Win window, const void *base) { remove_matching(window, base, false); }
+void exposure_detach(MPI_Win window, const void *base) {
+  remove_within(window, (uintptr_t)base, (uintptr_t)base);
+}
 
-void exposure_begin_closing(MPI_Win window) { remove_matching(window, NULL, true); }
+// Other windows may have been created over that memory, and outlive it.
+void exposure_begin_closing(MPI_Win window) {
+  lock_acquire(&lock);
+  const struct exposure *own = exposures;
+  while (own && !(own->window == window && own->is_allocated_by_mpi))
+    own = own->next;
+  lock_release(&lock);
+  closing = own ? own->base : NULL;
+  if (own)
+    remove_within(NULL, (uintptr_t)closing, (uintptr_t)closing + own->size - 1);
+}
 
 void exposure_close_window(MPI_Win window) {
   if (closing)
     tape_append((struct record){RECORD_RELEASE, .call = CALL_MPI_Win_free, .base = (uintptr_t)closing}, NULL);
   closing = NULL;
   exposure_store_changes(CALL_MPI_Win_free);
-  remove_matching(window, NULL, false);
+  remove_within(window, 0, UINTPTR_MAX);
 }
 
 const char *exposure_base_of(const char *pointer) {
   lock_acquire(&lock);
   const struct exposure *exposure = exposures;
-  while (exposure && !(exposure->is_allocated_by_mpi && (size_t)(pointer - exposure->base) <= exposure->size))
+  while (exposure && !(exposure->is_allocated_by_mpi && holds(exposure, pointer)))
     exposure = exposure->next;
   const char *base = exposure ? exposure->base : pointer;
   lock_release(&lock);
