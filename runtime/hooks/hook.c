@@ -59,8 +59,8 @@ static _Atomic uint64_t *lock_keyed_turn(struct thread *self, const void *key) {
 }
 
 // Completes a step's event, whose site and edges are given by address, and logs it.
-static void log_step(struct hook *hook, const void *key, enum event_kind kind, const void *fields,
-                     uint64_t *site, struct edges *edges) {
+ENCODER void log_step(struct hook *hook, const void *key, enum event_kind kind, const void *fields,
+                      uint64_t *site, struct edges *edges) {
   struct thread *self = hook->thread;
   if (mode_get() != MODE_RECORD)
     return;
@@ -120,6 +120,10 @@ static void close_shared_memory(struct thread *self, enum call_role role) {
   case ROLE_condition_broadcast:
   case ROLE_semaphore_post:
   case ROLE_thread_create:
+  case ROLE_omp_fork:
+  case ROLE_omp_join:
+  case ROLE_omp_barrier:
+  case ROLE_omp_task_end:
     directory_close_all(self);
     break;
   default:
@@ -276,6 +280,11 @@ int64_t hook_end(struct hook *hook, const void *key, int64_t result) {
   return hook_end_with_data(hook, key, result, NULL, 0);
 }
 
+// Such a detail takes the time of the step before it, which saves reading the clock and compresses better.
+static bool is_known_at_begin(enum event_kind kind) {
+  return kind == EVENT_condition || kind == EVENT_mpi_post || kind == EVENT_omp_dependence;
+}
+
 void hook_detail(struct hook *hook, enum event_kind kind, void *fields) {
   struct thread *self = hook->thread;
   if (hook_replaying()) {
@@ -284,7 +293,11 @@ void hook_detail(struct hook *hook, enum event_kind kind, void *fields) {
   } else if (mode_get() == MODE_RECORD) {
     int saved_errno = errno;
     journal_open(self);
-    journal_append(self, kind, clock_now(), fields);
+    journal_append(self, kind,
+                   is_known_at_begin(kind) && hook->begun && self->writer.event_count
+                       ? self->writer.state.time
+                       : clock_now(),
+                   fields);
     journal_close(self);
     errno = saved_errno;
   }

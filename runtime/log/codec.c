@@ -14,7 +14,7 @@ uint8_t *codec_encode(struct codec_state *state, uint8_t *out, enum event_kind k
   return encoder_put_event(state, out, kind, time, fields);
 }
 
-static bool get_varint(struct decoder *decoder, uint64_t *value) {
+static bool get_long_varint(struct decoder *decoder, uint64_t *value) {
   *value = 0;
   for (unsigned shift = 0; shift < 64 && decoder->next != decoder->end; shift += 7) {
     uint8_t byte = *decoder->next++;
@@ -23,6 +23,13 @@ static bool get_varint(struct decoder *decoder, uint64_t *value) {
       return true;
   }
   return false;
+}
+
+static inline bool get_varint(struct decoder *decoder, uint64_t *value) {
+  if (decoder->next == decoder->end || *decoder->next >= 0x80)
+    return get_long_varint(decoder, value);
+  *value = *decoder->next++;
+  return true;
 }
 
 static bool get_delta(struct decoder *decoder, uint64_t *base, uint64_t *value) {
@@ -81,7 +88,8 @@ bool codec_decode_head(struct decoder *decoder, uint64_t *kind, uint64_t *time) 
   return true;
 }
 
-bool codec_decode_field(struct decoder *decoder, enum field_type type, void *value) {
+__attribute__((always_inline)) static inline bool get_field(struct decoder *decoder, enum field_type type,
+                                                            void *value) {
   switch (type) {
   case FIELD_UINT:
   case FIELD_SITE:
@@ -100,6 +108,26 @@ bool codec_decode_field(struct decoder *decoder, enum field_type type, void *val
     return get_delta(decoder, &decoder->state.address, value);
   case FIELD_EDGES:
     return get_edges(decoder, value);
+  default:
+    return false;
+  }
+}
+
+bool codec_decode_field(struct decoder *decoder, enum field_type type, void *value) {
+  return get_field(decoder, type, value);
+}
+
+bool codec_decode_fields(struct decoder *decoder, uint64_t kind, union event_fields *fields) {
+  switch (kind) {
+#define FIELD(type, name, description) &&get_field(decoder, FIELD_##type, &typed->name)
+#define EVENT(name, description, gets)                                                                       \
+  case EVENT_##name: {                                                                                       \
+    struct event_##name *typed __attribute__((unused)) = &fields->name;                                      \
+    return true gets;                                                                                        \
+  }
+#include "runtime/log/events.def"
+#undef EVENT
+#undef FIELD
   default:
     return false;
   }

@@ -43,6 +43,9 @@ bool codec_decode_head(struct decoder *decoder, uint64_t *kind, uint64_t *time);
 // `value` points at the type's `field_*` typedef.
 bool codec_decode_field(struct decoder *decoder, enum field_type type, void *value);
 
+// All fields of a kind, from a log that this very build wrote.
+bool codec_decode_fields(struct decoder *decoder, uint64_t kind, union event_fields *fields);
+
 // The checksum of log and frame headers.
 uint32_t codec_checksum(const void *data, size_t size);
 

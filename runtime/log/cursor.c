@@ -195,14 +195,9 @@ const struct event *cursor_next(struct cursor *cursor) {
     return NULL;
   struct event *event = &cursor->event;
   uint64_t kind = 0;
-  if (!codec_decode_head(&cursor->decoder, &kind, &event->time) || kind >= EVENT_KIND_COUNT)
+  if (!codec_decode_head(&cursor->decoder, &kind, &event->time) ||
+      !codec_decode_fields(&cursor->decoder, kind, &event->as))
     fail("an event of the log is corrupt");
   event->kind = (enum event_kind)kind;
-  const struct event_description *description = event_describe(event->kind);
-  for (size_t i = 0; i < description->field_count; i++) {
-    const struct field_description *field = &description->fields[i];
-    if (!codec_decode_field(&cursor->decoder, field->type, (char *)&event->as + field->offset))
-      fail("an event of the log is corrupt");
-  }
   return event->kind == EVENT_to_tail ? NULL : event;
 }

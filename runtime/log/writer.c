@@ -17,7 +17,9 @@
 #define ZSTD_STATIC_LINKING_ONLY
 #include <zstd.h>
 
-enum { COMPRESSION_LEVEL = 1 };
+// A slot that fills within HURRIED_TIME gets entropy coding alone: searching it for matches would slow its
+// thread.
+enum { COMPRESSION_LEVEL = 1, HURRIED_TIME = 5 * MILLISECOND };
 
 struct compressor {
   ZSTD_CCtx *context;
@@ -85,6 +87,7 @@ static struct compressor *make_compressor(void) {
   compressor->context = ZSTD_initStaticCCtx(compressor->workspace, size);
   ZSTD_CCtx_setParameter(compressor->context, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
   ZSTD_CCtx_setParameter(compressor->context, ZSTD_c_checksumFlag, 1);
+  ZSTD_CCtx_setParameter(compressor->context, ZSTD_c_literalCompressionMode, ZSTD_ps_enable);
   return compressor;
 }
 
@@ -98,6 +101,9 @@ static void flush(struct writer *writer) {
     writer_stop("no memory for compressing the log");
     return;
   }
+  bool is_hurried =
+      writer->size > WRITER_CAPACITY / 2 && writer->state.time - writer->first_time < HURRIED_TIME;
+  ZSTD_CCtx_setParameter(compressor->context, ZSTD_c_targetLength, is_hurried ? ZSTD_TARGETLENGTH_MAX : 0);
   size_t packed_size = ZSTD_compress2(compressor->context, compressor->packed, sizeof compressor->packed,
                                       writer->slot->events, writer->size);
   if (ZSTD_isError(packed_size)) {

@@ -20,6 +20,7 @@ struct claim {
   struct lines needed;
   struct lines wished;          // includes the needed
   struct access_stream *stream; // null if the thread had the lines when the miss began
+  uint32_t run_length;
   bool is_write;
   bool is_missing;
 };
@@ -47,23 +48,34 @@ static struct lines lines_of(const struct partrace_range *range) {
   return (struct lines){first, first + last_byte / PARTRACE_LINE_SIZE + 1};
 }
 
+// Tests the map a word at a time.
 static bool holds(const struct thread *self, const struct claim *claim) {
-  for (uint32_t line = claim->needed.first; line != claim->needed.end; line++)
-    if (!(self->map[line % PARTRACE_MAP_LINES] & (claim->is_write ? PARTRACE_MAY_WRITE : PARTRACE_MAY_READ)))
-      return false;
+  const volatile uint64_t *words = (const volatile uint64_t *)self->map;
+  uint64_t wanted = (claim->is_write ? PARTRACE_MAY_WRITE : PARTRACE_MAY_READ) * EACH_BYTE;
+  for (uint32_t line = claim->needed.first; line < claim->needed.end; line += 8 - line % 8) {
+    uint64_t missing = (wanted & ~words[line % PARTRACE_MAP_LINES / 8]) >> line % 8 * 8;
+    if (missing)
+      return line + (uint32_t)__builtin_ctzll(missing) / 8 >= claim->needed.end;
+  }
   return true;
 }
 
-// A site that keeps missing just past its last lines, in either direction, wishes for more each time.
+// A site that keeps missing just past its last lines, in either direction, wishes for more each time. So
+// does one that strides over blocks which it gets whole, though that is no evidence against caution.
 static void widen(struct claim *claim) {
   struct lines needed = claim->needed;
   const struct access_stream *last = claim->stream;
-  uint32_t reach = (last->end - last->first) / 4 + 2;
-  uint32_t width = min(2 * (last->end - last->first), WIDEST_GRAB);
-  if (needed.end > last->end && needed.first < last->end + reach)
+  uint32_t length = last->end - last->first;
+  uint32_t width = min(2 * length, WIDEST_GRAB);
+  uint32_t gap = length / 4 + 2;
+  uint32_t reach = length >= BLOCK_LINES ? WIDEST_GRAB : gap;
+  if (needed.end > last->end && needed.first < last->end + reach) {
     claim->wished.end += width;
-  else if (needed.first < last->first && needed.end + reach > last->first)
+    claim->run_length = needed.first < last->end + gap ? width : 0;
+  } else if (needed.first < last->first && needed.end + reach > last->first) {
     claim->wished.first -= width;
+    claim->run_length = needed.end + gap > last->first ? width : 0;
+  }
 }
 
 // Notes the run of open lines around the needed ones, within the blocks that were taken.
@@ -83,12 +95,13 @@ static void note_run(const struct thread *self, const struct claim *claim) {
   *claim->stream = (struct access_stream){run.first, run.end};
 }
 
+// Quickest when the regions come in ascending order.
 static void plan_lock(struct lock_plan *plan, uint32_t block) {
   uint32_t region = directory_region_of(block);
-  uint32_t at = 0;
-  while (at < plan->count && plan->regions[at] < region)
-    at++;
-  if (at < plan->count && plan->regions[at] == region)
+  uint32_t at = plan->count;
+  while (at && plan->regions[at - 1] > region)
+    at--;
+  if (at && plan->regions[at - 1] == region)
     return;
   for (plan->count++; at < plan->count; at++) {
     uint32_t displaced = plan->regions[at];
@@ -100,8 +113,7 @@ static void plan_lock(struct lock_plan *plan, uint32_t block) {
 static void take_block(struct miss *miss, const struct claim *claim, uint32_t block) {
   struct block_request request = {.block = block % MAP_BLOCKS,
                                   .is_write = claim->is_write,
-                                  .run_length = (claim->wished.end - claim->wished.first) -
-                                                (claim->needed.end - claim->needed.first),
+                                  .run_length = claim->run_length,
                                   .needed = mask_in_block(claim->needed, block),
                                   .wished = mask_in_block(claim->wished, block)};
   miss->taken_lines += directory_take(miss->self, request, &miss->owners);
@@ -149,27 +161,30 @@ uint64_t coherence_acquire(struct thread *self, uint64_t tick, const struct part
   miss.self = self;
   miss.tick = tick;
   miss.site = site;
-  miss.first_missing = ranges;
 
   struct lock_plan plan;
   plan.count = 0;
   struct claim claims[PARTRACE_GROUP_RANGES];
   size_t claim_count = 0;
-  for (size_t i = count; i-- > 0;) {
+  for (size_t i = 0; i < count; i++) {
     if (!ranges[i].size)
       continue;
     struct claim *claim = &claims[claim_count++];
     claim->needed = claim->wished = lines_of(&ranges[i]);
     claim->is_write = ranges[i].is_write;
     claim->stream = NULL;
+    claim->run_length = 0;
     if (!holds(self, claim)) {
-      miss.first_missing = &ranges[i];
+      miss.first_missing = miss.first_missing ? miss.first_missing : &ranges[i];
       claim->stream = &self->streams[((uintptr_t)site / sizeof *site + i * 37) % ACCESS_STREAMS];
       widen(claim);
     }
     plan_lock(&plan, first_block(claim->wished) - 1);
     plan_lock(&plan, last_block(claim->wished) + 1);
   }
+
+  if (!miss.first_missing)
+    miss.first_missing = ranges;
 
   for (uint32_t i = 0; i < plan.count; i++) {
     miss.awaited_lock = directory_lock(plan.regions[i]);

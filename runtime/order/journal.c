@@ -43,7 +43,7 @@ static void append(struct thread *self, enum event_kind kind, uint64_t time, con
   summary_note(self, kind, fields);
 }
 
-void journal_append(struct thread *self, enum event_kind kind, uint64_t time, const void *fields) {
+void journal_append_slowly(struct thread *self, enum event_kind kind, uint64_t time, const void *fields) {
   if (self->unlogged_polls)
     append(self, EVENT_polls, time, &(struct event_polls){.count = self->unlogged_polls});
   self->unlogged_polls = 0;

@@ -28,7 +28,14 @@ journal_try_append(struct thread *self, enum event_kind kind, uint64_t time, con
 }
 
 // Inside a bracket. Appends an event to the thread's stream, after the count of any unlogged polls.
-void journal_append(struct thread *self, enum event_kind kind, uint64_t time, const void *fields);
+void journal_append_slowly(struct thread *self, enum event_kind kind, uint64_t time, const void *fields);
+ENCODER void journal_append(struct thread *self, enum event_kind kind, uint64_t time, const void *fields) {
+  if (__builtin_constant_p(kind) && !self->is_polling && mode_get() == MODE_RECORD &&
+      writer_try_append(&self->writer, kind, time, fields))
+    summary_note(self, kind, fields);
+  else
+    journal_append_slowly(self, kind, time, fields);
+}
 
 // The next step follows this position, unless the thread already does.
 static inline void journal_follow(struct thread *self, uint32_t lane, uint64_t position) {

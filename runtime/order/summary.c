@@ -11,7 +11,7 @@ struct request {
   uint32_t thread;
   uint64_t site;
   uint64_t call;
-  uint64_t begin_tick;
+
   enum event_kind kind;
   union {
     struct event_mpi_send send;
@@ -43,16 +43,23 @@ static void note_request(const struct thread *self, struct summary_call *call, e
   request->thread = self->id;
   request->site = call->begin.site;
   request->call = call->begin.call;
-  request->begin_tick = call->begin.tick;
+
   request->kind = kind;
-  if (kind == EVENT_mpi_post) {
+  if (kind == EVENT_mpi_post)
     request->post = as->mpi_post;
-    return;
-  }
-  request->send = as->mpi_send;
+  else
+    request->send = as->mpi_send;
+}
+
+static void note_operation(const struct thread *self, struct summary_call *call, enum event_kind kind,
+                           const union event_fields *as) {
   enum call_role role = call_descriptions[call->begin.call].role;
-  if (role == ROLE_mpi_send || role == ROLE_mpi_send_receive)
-    call->send = number;
+  if (role != ROLE_mpi_send && role != ROLE_mpi_receive && role != ROLE_mpi_send_receive)
+    note_request(self, call, kind, as);
+  else if (kind == EVENT_mpi_post)
+    call->post = as->mpi_post;
+  else
+    call->send = as->mpi_send;
 }
 
 static bool release(struct summary *summary, uint64_t object) {
@@ -83,14 +90,16 @@ static void note_begin(struct thread *self, const struct event_begin *begin) {
     return;
   bool waits = call_descriptions[begin->call].role == ROLE_condition_wait;
   struct summary_call *call = &summary->calls[summary->call_count - 1];
-  *call = (struct summary_call){*begin, self->timed_depth,
-                                .has_released = waits && release(summary, begin->object)};
+  call->begin = *begin;
+  call->timed_depth = self->timed_depth;
+  call->has_released = waits && release(summary, begin->object);
+  call->is_collective = false;
+  call->condition = call->send.request = call->post.request = 0;
   call->begin.edges = (struct edges){0};
 }
 
 static void note_end(struct summary *summary, const struct summary_call *call, int64_t result) {
-  if (call->send)
-    forget_request(call->send);
+
   if (call->has_released)
     hold(summary, (struct summary_lock){call->begin.site, CALL_pthread_mutex_lock, call->begin.object});
   else
@@ -112,27 +121,18 @@ void summary_note(struct thread *self, enum event_kind kind, const void *fields)
     summary->call_count -= summary->call_count != 0;
     if (open)
       note_end(summary, open, as->end.result);
+  } else if (kind == EVENT_mpi_receive && open && open->post.request == as->mpi_receive.request) {
+    open->post.request = 0;
   } else if (kind == EVENT_mpi_sent || kind == EVENT_mpi_receive) {
     forget_request(kind == EVENT_mpi_sent ? as->mpi_sent.request : as->mpi_receive.request);
   } else if (open && (kind == EVENT_mpi_send || kind == EVENT_mpi_post)) {
-    note_request(self, open, kind, as);
+    note_operation(self, open, kind, as);
   } else if (open && kind == EVENT_condition) {
     open->condition = as->condition.address;
   } else if (open && kind == EVENT_mpi_collective) {
     open->is_collective = true;
     open->collective = as->mpi_collective;
   }
-}
-
-static bool is_posted_by(const struct thread *self, const struct request *request) {
-  return request->number && request->thread == self->id;
-}
-
-static bool is_in_open_call(const struct summary *summary, const struct request *request) {
-  for (uint32_t i = 0; i < summary->call_count && i < SUMMARY_CALLS; i++)
-    if (summary->calls[i].begin.tick == request->begin_tick)
-      return true;
-  return false;
 }
 
 static void write_finished_calls(struct thread *self, uint64_t time) {
@@ -146,7 +146,7 @@ static void write_finished_calls(struct thread *self, uint64_t time) {
         &(struct event_call){.tick = tick, .site = lock->site, .call = lock->call, .object = lock->object});
   }
   for (const struct request *request = requests; request != requests + SUMMARY_REQUESTS; request++) {
-    if (!is_posted_by(self, request) || is_in_open_call(summary, request))
+    if (!request->number || request->thread != self->id)
       continue;
     writer_add_to_summary(&self->writer, EVENT_begin, time,
                           &(struct event_begin){.tick = tick, .site = request->site, .call = request->call});
@@ -171,9 +171,10 @@ static void write_open_call(struct thread *self, const struct summary_call *call
                           &(struct event_condition){.address = call->condition});
   if (call->is_collective)
     writer_add_to_summary(writer, EVENT_mpi_collective, time, &call->collective);
-  for (const struct request *request = requests; request != requests + SUMMARY_REQUESTS; request++)
-    if (is_posted_by(self, request) && request->begin_tick == call->begin.tick)
-      writer_add_to_summary(writer, request->kind, time, &request->send);
+  if (call->send.request)
+    writer_add_to_summary(writer, EVENT_mpi_send, time, &call->send);
+  if (call->post.request)
+    writer_add_to_summary(writer, EVENT_mpi_post, time, &call->post);
 }
 
 void summary_write(struct thread *self, uint64_t time) {

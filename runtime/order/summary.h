@@ -17,7 +17,9 @@ struct summary_call {
   uint64_t condition;
   bool is_collective;
   struct event_mpi_collective collective;
-  uint64_t send; // the request of a blocking send, or 0
+  // Of a blocking call; a request number of 0 stands for none.
+  struct event_mpi_send send;
+  struct event_mpi_post post;
 };
 
 struct summary_lock {

@@ -65,12 +65,24 @@ void script_consume(struct thread *self) {
     note_no_more_events(self);
 }
 
-static uint64_t field_of_type(const struct event *event, enum field_type type, uint64_t otherwise) {
-  const struct event_description *description = event_describe(event->kind);
-  for (size_t i = 0; i < description->field_count; i++)
-    if (description->fields[i].type == type)
-      return *(const uint64_t *)((const char *)&event->as + description->fields[i].offset);
-  return otherwise;
+// For a constant type this becomes one table lookup.
+__attribute__((always_inline)) static inline uint64_t
+field_of_type(const struct event *event, enum field_type wanted, uint64_t otherwise) {
+  const void *field = NULL;
+  switch (event->kind) {
+#define FIELD(type, name, description) field = FIELD_##type == wanted ? &typed->name : field;
+#define EVENT(name, description, fields)                                                                     \
+  case EVENT_##name: {                                                                                       \
+    const struct event_##name *typed __attribute__((unused)) = &event->as.name;                              \
+    fields break;                                                                                            \
+  }
+#include "runtime/log/events.def"
+#undef EVENT
+#undef FIELD
+  default:
+    break;
+  }
+  return field ? *(const uint64_t *)field : otherwise;
 }
 
 uint64_t script_tick_of(const struct event *event) { return field_of_type(event, FIELD_TICK, NO_POSITION); }
