@@ -119,6 +119,7 @@ void Emitter::checkInline(const Check &planned) {
   code.callRuntime("__partrace_miss", address, siteOf(planned));
   code.endSlowPath();
   const CallInst *call = code.emit();
+  inlineChecks.insert(call);
   if (load)
     load->replaceUsesWithIf(code.result(code.updated), [&](const Use &use) { return use.getUser() != call; });
 }
@@ -160,12 +161,32 @@ void Emitter::checkGroup(const Check &planned) {
   builder.CreateStore(call, tick);
 }
 
+// The tick is the first output and the first input. An update's value is the last output and the second
+// input.
+void Emitter::removeCheck(CallInst &copy) {
+  for (User *user : make_early_inc_range(copy.users())) {
+    auto *output = cast<ExtractValueInst>(user);
+    output->replaceAllUsesWith(copy.getArgOperand(output->getIndices().front() == 0 ? 0 : 1));
+    output->eraseFromParent();
+  }
+  copy.eraseFromParent();
+}
+
+Value *Emitter::readFlag(size_t field) {
+  Statement code(context, Tick::Unused, Scratch::Own, State::Used);
+  code.add("movzbq " + code.state(field) + ", " + code.scratch);
+  code.emit();
+  return builder.CreateIsNotNull(code.result(code.scratch));
+}
+
+Value *Emitter::isAlone(Instruction *before) {
+  builder.SetInsertPoint(before);
+  return readFlag(offsetof(partrace_tls, is_alone));
+}
+
 void Emitter::checkStrip(BranchInst &gate) {
   builder.SetInsertPoint(&gate);
-  Statement code(context, Tick::Unused, Scratch::Own, State::Used);
-  code.add("movzbq " + code.state(offsetof(partrace_tls, map_is_open)) + ", " + code.scratch);
-  code.emit();
-  gate.setCondition(builder.CreateIsNull(code.result(code.scratch)));
+  gate.setCondition(builder.CreateNot(readFlag(offsetof(partrace_tls, map_is_open))));
 
   builder.SetInsertPoint(gate.getSuccessor(0)->getTerminator());
   Type *word = builder.getInt64Ty();

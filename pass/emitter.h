@@ -28,7 +28,14 @@ public:
   // Moves the tick from its stack slot into registers.
   void finish();
 
+  // After that, for copies of the code without checks.
+  bool isCheck(const llvm::Instruction &instruction) const { return inlineChecks.contains(&instruction); }
+  bool isRare(const llvm::BasicBlock &block) const { return context.strips.rareBlocks.contains(&block); }
+  static void removeCheck(llvm::CallInst &copy);
+  llvm::Value *isAlone(llvm::Instruction *before);
+
 private:
+  llvm::Value *readFlag(size_t field);
   llvm::Constant *siteOf(const Check &planned);
 
   void checkInline(const Check &planned);
@@ -42,6 +49,7 @@ private:
   llvm::IRBuilder<> builder;
   llvm::AllocaInst *tick;
   StatementContext context;
+  llvm::DenseSet<const llvm::Instruction *> inlineChecks;
 };
 
 } // namespace partrace

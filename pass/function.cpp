@@ -7,6 +7,7 @@
 #include "pass/loop_analyses.h"
 #include "pass/lowering.h"
 #include "pass/processor.h"
+#include "pass/solo.h"
 
 #include <llvm/Analysis/CFG.h>
 #include <llvm/IR/DiagnosticInfo.h>
@@ -203,9 +204,18 @@ void instrumentFunction(Function &function, TargetLibraryInfo &library, ModuleFa
     rewrite(emitter, sites, ticks, checks);
   for (BranchInst *gate : strips.gates)
     emitter.checkStrip(*gate);
-  for (const Call &call : ticks.calls)
+  // A call may create a thread. Copying a loop that has two versions already would cost too much compile
+  // time.
+  SmallPtrSet<const BasicBlock *, 16> barriers;
+  for (const BranchInst *gate : strips.gates)
+    barriers.insert(gate->getParent());
+  for (const Call &call : ticks.calls) {
     call.instruction->removeFnAttr(Attribute::Memory);
+    barriers.insert(call.instruction->getParent());
+  }
   emitter.finish();
+  if (!isLight)
+    addSoloLoops(function, emitter, barriers);
   sites.finish();
   reportCounts(function, checks, strips);
   // A loop whose strips always pay is left behind.

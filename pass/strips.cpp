@@ -2,12 +2,11 @@
 #include "pass/strips.h"
 
 #include "pass/calls.h"
+#include "pass/loop_copy.h"
 #include "pass/lowering.h"
 #include "pass/strip_plan.h"
 
 #include <llvm/Analysis/InstSimplifyFolder.h>
-#include <llvm/Transforms/Utils/Cloning.h>
-#include <llvm/Transforms/Utils/Local.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 
 using namespace llvm;
@@ -46,7 +45,7 @@ public:
     BasicBlock *head = createBlock("strip.head");
     BasicBlock *check = createBlock("strip.check");
     BasicBlock *body = createBlock("strip.body");
-    copyLoop();
+    copyWithoutChecks();
     BasicBlock *tail = createBlock("strip.tail");
 
     builder.SetInsertPoint(head);
@@ -73,7 +72,7 @@ public:
     done->addIncoming(builder.getInt64(0), preheader);
     done->addIncoming(reached, tail);
     builder.CreateCondBr(builder.CreateICmpNE(reached, plan.iterations.front()), head, exit);
-    joinExits(tail);
+    exit->replacePhiUsesWith(cast<BasicBlock>(copyOf(latch)), tail);
 
     preheader->getTerminator()->eraseFromParent();
     builder.SetInsertPoint(preheader);
@@ -85,19 +84,12 @@ private:
     return BasicBlock::Create(function.getContext(), name, &function, loop.getHeader());
   }
 
-  Value *copyOf(Value *original) const {
-    Value *copy = copies.lookup(original);
-    return copy ? copy : original;
-  }
+  Value *copyOf(Value *original) const { return partrace::copyOf(original, copies); }
 
-  void copyLoop() {
-    SmallVector<BasicBlock *> blocks;
-    for (const BasicBlock *block : loop.blocks()) {
-      blocks.push_back(CloneBasicBlock(block, copies, ".strip", &function));
-      blocks.back()->moveBefore(loop.getHeader());
-      copies[block] = blocks.back();
-    }
-    remapInstructionsInBlocks(blocks, copies);
+  void copyWithoutChecks() {
+    const SmallVector<BasicBlock *> blocks = copyLoop(loop, ".strip", copies);
+    if (!plan.footprint.hasSlowPaths)
+      strips.rareBlocks.insert(loop.block_begin(), loop.block_end());
     if (!plan.areas.empty())
       strips.blocksHoldingAreas.insert(blocks.begin(), blocks.end());
     for (const Level &level : plan.footprint.levels)
@@ -106,15 +98,6 @@ private:
     for (Instruction *access : plan.footprint.unchecked)
       if (access->mayReadOrWriteMemory())
         filter.exempt(*cast<Instruction>(copyOf(access)));
-  }
-
-  void joinExits(BasicBlock *tail) {
-    SmallVector<Loop::Edge> exits;
-    loop.getExitEdges(exits);
-    for (const auto &[from, to] : exits)
-      for (PHINode &result : to->phis())
-        result.addIncoming(copyOf(result.getIncomingValueForBlock(from)),
-                           from == loop.getLoopLatch() ? tail : cast<BasicBlock>(copyOf(from)));
   }
 
   // The backend merges the new counter with the loop's own.

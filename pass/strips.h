@@ -24,6 +24,8 @@ struct Strips {
   llvm::SmallVector<llvm::BranchInst *> gates;
   llvm::SmallPtrSet<const llvm::BasicBlock *, 16> blocksHoldingAreas;
   llvm::SmallPtrSet<const llvm::BasicBlock *, 8> headersWithoutTicks;
+  // The first versions of loops whose strips have no checks at all.
+  llvm::SmallPtrSet<const llvm::BasicBlock *, 16> rareBlocks;
   unsigned count = 0;
 };
 

@@ -124,6 +124,7 @@ struct partrace_tls {
   uint64_t timed_frame;
   const struct partrace_strip *strip; // null, except during a POLL or MISS inside a strip
   uint8_t map_is_open;                // a strip needs no check
+  uint8_t is_alone; // a loop without calls may run in a copy that has the same ticks and no checks
 };
 
 // After rdtsc, rdrand, cpuid and their kin, the ordinary call

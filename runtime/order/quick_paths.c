@@ -16,6 +16,7 @@ void thread_use_map(struct thread *self, const uint8_t *map) {
     segment_set(map, thread_may_write_segment);
   self->map_in_use = map;
   __partrace_tls.map_is_open = map == thread_open_map;
+  __partrace_tls.is_alone = map == thread_open_map && thread_is_alone;
 }
 
 bool quick_poll(struct slow_arguments *arguments, const struct partrace_site *site) {

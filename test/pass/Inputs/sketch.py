@@ -1,7 +1,7 @@
 """Reads instrumented IR and prints it with one word for each of the pass's assembly statements.
 
 A check becomes `CHECK read|write[-span]|update POINTER site=N`; the rest become RESUME, LOOP, SUSPEND,
-SUSPEND-AT site=N, CALL-AT site=N, ENTER, LEAVE, UNWIND or MAP-IS-OPEN, and `in-strip` may follow.
+SUSPEND-AT site=N, CALL-AT site=N, ENTER, LEAVE, UNWIND, IS-ALONE or MAP-IS-OPEN, and `in-strip` may follow.
 Site arrays become one `SITE` line an element.
 """
 
@@ -20,7 +20,7 @@ def site_number(text):
 
 def statement(line, previous):
     if "movzbq" in line:
-        return "MAP-IS-OPEN"
+        return "IS-ALONE" if re.search(r"[+:]49\b", line) else "MAP-IS-OPEN"
     if "%partrace.slot" in line and line.count("elementtype") > ("__partrace_miss" in line):
         plain = re.sub(r", ptr elementtype\(i8\) %partrace\.slot\w*", "", line)
         return statement(plain.replace("%partrace.slot", "%slot"), previous) + " in-strip"

@@ -33,12 +33,22 @@ __attribute__((disable_sanitizer_instrumentation, noinline)) static void compare
     compare_code(message, sizeof message - 1);                                                               \
   } while (0)
 
+// A loop without calls has a copy without checks, which it must not take once there are threads.
+static uint64_t walk(uint64_t seed) {
+  static uint64_t cells[16];
+  while (seed % 4)
+    seed = (cells[seed % 16] += seed * 3 + 1) >> 3 ^ seed >> 1;
+  return seed;
+}
+
 int main(int argc, char **argv) {
   COMPARE_CODE("at first");
   uint64_t seed = 1;
   for (int i = 0; i < 3000000; i++)
     seed = seed * 5 + step(seed >> 8) + 1;
+  printf("%d\n", (int)walk(seed | 1));
   COMPARE_CODE("while alone");
   RACE(step);
+  RACE(walk);
   COMPARE_CODE("with threads");
 }
