@@ -38,10 +38,11 @@ DERIVED(MPI_Intercomm_merge, (int high), (high))
 CONSTRUCTOR(MPI_Comm_dup, (MPI_Comm parent), (parent), communicator_add_child(&hook, parent, *child, parent))
 CONSTRUCTOR(MPI_Comm_create_group, (MPI_Comm parent, MPI_Group group, int tag), (parent, group, tag),
             communicator_add_tagged(&hook, parent, *child, tag))
-// The world is the only ancestor that both groups are sure to share. Only the leaders need agree on the tag.
+// The world is the only ancestor that both groups are sure to share. Only the leaders need agree on the tag,
+// but nothing else tells apart the calls that threads make at the same time.
 CONSTRUCTOR(MPI_Intercomm_create, (MPI_Comm local, int leader, MPI_Comm bridge, int remote_leader, int tag),
             (local, leader, bridge, remote_leader, tag),
-            communicator_add_tagged(&hook, MPI_COMM_WORLD, *child, 0))
+            communicator_add_tagged(&hook, MPI_COMM_WORLD, *child, library.multiple ? tag : 0))
 // clang-format on
 
 // Replay may place the ranks on hosts in another way, so it splits them into the recorded groups.
