@@ -2,6 +2,7 @@
 
 #include "runtime/debug/observer.h"
 #include "runtime/debug/steering.h"
+#include "runtime/debug/writes.h"
 #include "runtime/log/definitions.h"
 #include "runtime/os/lock.h"
 #include "runtime/os/segment.h"
@@ -23,12 +24,6 @@ static bool holds_seen_value(const struct session_watch *watch) {
   while (same < watch->size && value[same] == watch->seen_value[same])
     same++;
   return same == watch->size;
-}
-
-static bool writes_watch(const struct partrace_range *range, const struct session_watch *watch) {
-  uintptr_t start = (uintptr_t)range->address;
-  return range->is_write && range->size && start < watch->address + watch->size &&
-         watch->address < start + range->size;
 }
 
 static void copy_text(char *destination, size_t size, const char *text) {
@@ -53,20 +48,34 @@ static void report_write(const struct thread *self, const struct partrace_site *
 
 // A debugger cannot read the tick of a thread in compiled code. Beyond the position that it is sure of,
 // writes count only until the memory holds what the debugger saw.
-static void on_access(struct thread *self, uint64_t tick, const struct partrace_site *site,
-                      const struct partrace_range *ranges, size_t count) {
-  const struct session_watch *watch = &steering->orders.watch;
-  while (count && !writes_watch(&ranges[count - 1], watch))
-    count--;
-  if (!count)
+static void note_write(struct thread *self, uint64_t tick, const struct write_search *search) {
+  if (!search->is_found)
     return;
   lock_acquire(&lock);
   bool is_certain = tick <= steering->orders.lanes[self->lane].certain_position;
-  if (!is_certain && holds_seen_value(watch))
+  if (!is_certain && holds_seen_value(&steering->orders.watch))
     is_past_the_question = true;
   if (is_certain || !is_past_the_question)
-    report_write(self, site);
+    report_write(self, search->site);
   lock_release(&lock);
+}
+
+static struct write_search search_for_watch(void) {
+  return (struct write_search){.address = steering->orders.watch.address,
+                               .size = steering->orders.watch.size};
+}
+
+static void on_access(struct thread *self, uint64_t tick, const struct partrace_site *site,
+                      const struct partrace_range *ranges, size_t count) {
+  struct write_search search = search_for_watch();
+  writes_search_ranges(&search, site, ranges, count);
+  note_write(self, tick, &search);
+}
+
+static void on_strip(struct thread *self, uint64_t tick, const struct partrace_strip *strip) {
+  struct write_search search = search_for_watch();
+  writes_search_strip(&search, strip);
+  note_write(self, tick, &search);
 }
 
 static void on_park(struct thread *self) {
@@ -80,7 +89,7 @@ static void on_park(struct thread *self) {
 }
 
 bool last_write_start(void) {
-  static struct observer watcher = {.on_access = on_access, .on_park = on_park};
+  static struct observer watcher = {.on_access = on_access, .on_strip = on_strip, .on_park = on_park};
   const struct session_watch *watch = &steering->orders.watch;
   uint8_t *map = os_map(PARTRACE_MAP_LINES);
   if (!map)

@@ -8,10 +8,12 @@
 struct observer {
   // A zeroed one denies everything. Accesses that it allows may be shown too.
   const uint8_t *map;
-  // Threads call these at the same time, but conflicting accesses come in their recorded order. A group or
-  // a loop's range check gives several ranges, of which some may be empty. They must call no wrapper.
+  // Threads call these at the same time, but conflicting accesses come in their recorded order. They must
+  // call no wrapper. A group gives several ranges, of which some may be empty.
   void (*on_access)(struct thread *self, uint64_t tick, const struct partrace_site *site,
                     const struct partrace_range *ranges, size_t count);
+  // Comes before a loop's strip, and again each time that the thread goes on after parking inside it.
+  void (*on_strip)(struct thread *self, uint64_t tick, const struct partrace_strip *strip);
   // The thread has parked for a poll or a wrapped call, so the accesses that it has shown are made.
   void (*on_park)(struct thread *self);
 };
