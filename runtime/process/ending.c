@@ -1,6 +1,7 @@
 #include "runtime/process/ending.h"
 
 #include "runtime/hooks/hook.h"
+#include "runtime/hooks/process/helper_output.h"
 #include "runtime/order/journal.h"
 #include "runtime/order/timing.h"
 #include "runtime/process/folder.h"
@@ -9,6 +10,7 @@
 #include "runtime/process/options.h"
 #include "runtime/process/process.h"
 #include "runtime/replay/follow.h"
+#include "runtime/signals/signals.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -22,6 +24,7 @@ static void close_log(struct thread *self, struct event_process_end *ending) {
   // For the backtrace and for `partrace info`. A thread that is killed from outside may be inside the loader.
   if (ending->how != ENDING_SIGNAL)
     modules_scan();
+  helper_output_note_rest();
   if (!journal_stop_others(self, &ending->edges))
     return;
   ending->thread = self && ending->how != ENDING_SIGNAL ? (int64_t)self->id : -1;
@@ -54,6 +57,8 @@ void ending_finish(struct event_process_end ending) {
   else
     close_log(self, &ending);
   thread_detach();
+  if (ending.how == ENDING_EXIT)
+    signals_note_exit();
   __partrace_tls.mark = PARKED_TICK;
   OS_CALL(rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
   errno = saved_errno;
@@ -64,6 +69,7 @@ static void end_by_exit(enum call_id call, int status) {
   struct hook hook;
   if (!process_is_original())
     return;
+  helper_output_conclude();
   bool is_hooked = hook_enter(&hook, call, NULL, (uint64_t)(status & STATUS_BITS));
   if (is_hooked)
     hook_end(&hook, NULL, 0);

@@ -1,5 +1,7 @@
 #include "runtime/process/fork_family.h"
 
+#include "runtime/hooks/process/helper_output.h"
+#include "runtime/hooks/process/spool.h"
 #include "runtime/order/thread.h"
 #include "runtime/os/patience.h"
 #include "runtime/replay/recording.h"
@@ -75,7 +77,7 @@ static void lock_output(void) {
 
 void family_begin_output(struct hook *hook) {
   const struct event *next = hook_replaying() ? hook_peek(hook) : NULL;
-  if (hook_replaying() ? !next || next->kind != EVENT_output_turn : !family || !family->children)
+  if (hook_replaying() ? !next || next->kind != EVENT_output_turn : !family || !(family->children || spool))
     return;
   if (!hook_replaying())
     lock_output();
@@ -88,9 +90,11 @@ void family_begin_output(struct hook *hook) {
       end_if_done();
   if (hook_replaying())
     rank_status->has_progressed = true;
+  helper_output_begin_turn(hook);
 }
 
 void family_end_output(void) {
+  helper_output_end_turn();
   for (uint64_t writes = open_write ? family->writes : 0;
        writes < open_write && !atomic_compare_exchange_weak(&family->writes, &writes, open_write);) {
   }
@@ -103,6 +107,8 @@ void family_end_output(void) {
 uint32_t family_expect_child(void) {
   if (hook_replaying())
     rank_status->threads_with_events++;
+  else
+    spool_open();
   return ++family->children;
 }
 

@@ -10,7 +10,8 @@
 void family_init(void);
 bool family_is_child(void);
 
-// Around a write to the console, inside a begun hook. Replay repeats the order of the family's writes.
+// Around a write to the console, inside a begun hook. Replay repeats the order of the family's writes, and
+// what helpers printed between them.
 void family_begin_output(struct hook *hook);
 void family_end_output(void);
 

@@ -14,6 +14,8 @@ void signals_release_thread(struct thread *self);
 void signals_forget_deferred(struct thread *self);
 // The program is about to raise this signal itself, as opposed to abort().
 void signals_note_raise(int number);
+// The log has closed at an exit. From here on, a signal that has a handler comes too late, and is dropped.
+void signals_note_exit(void);
 
 // Recording: these run the handlers that had to wait. The first returns the tick to go on from.
 uint64_t signals_deliver_at_tick(struct thread *self, uint64_t tick);

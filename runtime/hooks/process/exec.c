@@ -1,5 +1,6 @@
 // exec ends the log, and with it the replay of this process. A traced program starts a trace of its own.
 #include "runtime/hooks/hook.h"
+#include "runtime/hooks/process/helper_output.h"
 #include "runtime/hooks/process/helpers.h"
 #include "runtime/os/system.h"
 #include "runtime/process/fork_family.h"
@@ -73,6 +74,7 @@ static int real_exec(struct target target, char *const arguments[], char *const 
 }
 
 static int replace_program(struct target target, char *const arguments[], char *const environment[]) {
+  helper_output_conclude();
   struct hook hook;
   if (!hook_enter(&hook, CALL_execve, NULL, 0))
     return real_exec(target, arguments, environment);
@@ -87,6 +89,8 @@ static int replace_program(struct target target, char *const arguments[], char *
     hook_end_process(&hook, ENDING_EXEC, 0);
     if (is_replaying)
       os_exit(EXIT_SUCCESS);
+    if (family_is_child())
+      stand_ins_install();
     real_exec(target, arguments, environment);
     os_message(
         "warning: recording stops here, and the program runs on: exec failed after the log was closed: %s",
@@ -94,6 +98,7 @@ static int replace_program(struct target target, char *const arguments[], char *
   }
   REAL(free)((void *)extended);
   hook_leave(&hook);
+  helper_output_collect(); // the process goes on after all
   return -1;
 }
 

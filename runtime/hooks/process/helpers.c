@@ -2,6 +2,7 @@
 #include "runtime/hooks/process/helpers.h"
 
 #include "runtime/hooks/libc/input.h"
+#include "runtime/hooks/process/helper_output.h"
 #include "runtime/log/format.h"
 #include "runtime/os/system.h"
 #include "runtime/process/facts.h"
@@ -72,53 +73,34 @@ char **helpers_environment(char *const environment[], bool is_successor) {
   return extended;
 }
 
-static int spawn(enum call_id call, __typeof__(&posix_spawn) real, pid_t *child, const char *file,
-                 const posix_spawn_file_actions_t *actions, const posix_spawnattr_t *attributes,
-                 char *const arguments[], char *const environment[]) {
+int helpers_spawn(struct spawn_request request) {
+  char **extended = helpers_environment(request.environment, false);
+  request.environment = extended ? extended : request.environment;
+  int error = stand_ins_spawn(request);
+  REAL(free)((void *)extended);
+  return error;
+}
+
+static int spawn(enum call_id call, struct spawn_request request) {
   struct input input;
   if (!input_enter(&input, call, 0))
-    return real(child, file, actions, attributes, arguments, environment);
-  INPUT_UPDATES(child, sizeof *child);
+    return request.function(request.child, request.file, request.actions, request.attributes,
+                            request.arguments, request.environment);
+  INPUT_UPDATES(request.child, sizeof *request.child);
   INPUT_WAITS;
-  int error = 0;
-  if (!hook_replaying()) {
-    char **extended = helpers_environment(environment, false);
-    error = real(child, file, actions, attributes, arguments, extended ? extended : environment);
-    REAL(free)((void *)extended);
-  }
-  return (int)input_leave(&input, error);
+  helper_output_expect(&input.hook);
+  return (int)input_leave(&input, hook_replaying() ? 0 : helpers_spawn(request));
 }
 
 #define SPAWN_WRAPPER(name)                                                                                  \
   WRAPPER int name(pid_t *child, const char *file, const posix_spawn_file_actions_t *actions,                \
                    const posix_spawnattr_t *attributes, char *const arguments[],                             \
                    char *const environment[]) {                                                              \
-    return spawn(CALL_##name, REAL(name), child, file, actions, attributes, arguments, environment);         \
+    return spawn(CALL_##name, (struct spawn_request){REAL(name), child, file, actions, attributes,           \
+                                                     arguments, environment});                               \
   }
 SPAWN_WRAPPER(posix_spawn)
 SPAWN_WRAPPER(posix_spawnp)
-
-// system() takes no environment, so the shell sets the variable.
-static int run_command(const char *command) {
-  char variable[VARIABLE_SIZE];
-  char *script = command && describe_parent(variable, false)
-                     ? REAL(malloc)(4 * sizeof variable + strlen(command))
-                     : NULL;
-  if (script)
-    stpcpy(stpcpy(escape(stpcpy(script, "export '"), variable, '\'', "'\\''"), "'; "), command);
-  int status = REAL(system)(script ? script : command);
-  REAL(free)(script);
-  return status;
-}
-
-DEFINE_WRAPPER(int, system, (const char *command)) {
-  struct input input;
-  if (!input_enter(&input, CALL_system, 0))
-    return NEXT(system)(command);
-  input.hook.argument = command ? hook_hash(command, strlen(command)) : 0;
-  INPUT_WAITS;
-  return (int)input_leave(&input, hook_replaying() ? 0 : run_command(command));
-}
 
 // The child runs unrecorded, so it counts as a helper.
 DEFINE_WRAPPER(pid_t, forkpty,

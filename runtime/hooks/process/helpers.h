@@ -3,6 +3,7 @@
 #ifndef PARTRACE_HOOKS_PROCESS_HELPERS_H
 #define PARTRACE_HOOKS_PROCESS_HELPERS_H
 
+#include "runtime/hooks/process/stand_ins.h"
 #include "runtime/process/job.h"
 
 #include <stdbool.h>
@@ -15,5 +16,8 @@ void helpers_find_parent(struct job *job, char **environment);
 
 // The environment with the variable added, to be freed; or null, if the given one will do.
 char **helpers_environment(char *const environment[], bool is_successor);
+
+// Recording: starts a helper that has the variable, and whose output is kept.
+int helpers_spawn(struct spawn_request request);
 
 #endif

@@ -35,7 +35,7 @@ static int signal_thread(enum call_id call, pthread_t thread, int number, const 
   bool is_hooked = input_enter(&input, call, number);
   if (is_hooked)
     INPUT_WAITS;
-  int error = ESRCH;
+  int error = value ? ESRCH : 0; // the C library's answers for a thread that has ended
   if (!is_hooked || !(hook_replaying() || life_is_over(thread, lanes_find(thread))))
     error = value ? REAL(pthread_sigqueue)(thread, number, *value) : REAL(pthread_kill)(thread, number);
   return is_hooked ? (int)input_leave(&input, error) : error;

@@ -1,6 +1,7 @@
 // Waiting for children, and process groups. Replay answers from the log. It really waits only for a child
 // that it has forked itself, so that the child's files and shared memory are complete.
 #include "runtime/hooks/libc/input.h"
+#include "runtime/hooks/process/helper_output.h"
 #include "runtime/order/access.h"
 #include "runtime/process/fork_family.h"
 
@@ -15,6 +16,7 @@ static void reap(pid_t child) {
       family_reap(child);
     hook_leave(&hook);
   }
+  helper_output_collect();
 }
 
 static pid_t wait_for(enum call_id call, pid_t which, int *program_status, int flags, struct rusage *usage) {
