@@ -89,7 +89,7 @@ void multiply(double *product, const double *left, const double *right, long siz
 // CHECK-LABEL: define {{.*}} @left_alone
 // CHECK-NOT: strip
 // CHECK: ret
-long left_alone(const char *text, volatile long *flags, _Atomic long *counts, void (*call)(long),
+long left_alone(const short *text, volatile long *flags, _Atomic long *counts, void (*call)(long),
                 long count) {
   long length = 0;
   while (text[length] != ' ')
