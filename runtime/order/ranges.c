@@ -111,7 +111,13 @@ __attribute__((preserve_most, noinline)) static uint64_t hold(uint64_t tick,
     return tick;
   struct partrace_range ranges[PARTRACE_STRIP_ROWS];
   size_t count = list_rows(strip, ranges);
-  return are_allowed(ranges, count) ? tick : ranges_acquire(tick, strip->site, ranges, count);
+  if (are_allowed(ranges, count))
+    return tick;
+  // An observer needs the areas, which the rows do not tell apart.
+  tick = ranges_acquire(tick, strip->site, ranges, observer ? 0 : count);
+  if (observer)
+    observer->on_strip(thread_self, tick, strip);
+  return tick;
 }
 
 __attribute__((preserve_most)) uint64_t __partrace_check_strip(uint64_t tick,
