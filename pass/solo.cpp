@@ -14,7 +14,7 @@ namespace partrace {
 namespace {
 
 // In instructions. The runtime erases the checks of what is not copied.
-constexpr size_t largestLoop = 600;
+constexpr size_t largestCopy = 600;
 
 // The backend could use these freedoms differently in the two versions.
 bool mayRoundDifferently(const Instruction &instruction) {
@@ -27,7 +27,7 @@ bool isWorthCopying(const Loop &loop, const Emitter &emitter,
   bool hasCheck = false;
   for (const BasicBlock *block : loop.blocks()) {
     size += block->size();
-    if (size > largestLoop || barriers.contains(block) || block->hasAddressTaken() ||
+    if (size > largestCopy || barriers.contains(block) || block->hasAddressTaken() ||
         !isa<BranchInst, SwitchInst>(block->getTerminator()) || any_of(*block, mayRoundDifferently))
       return false;
     hasCheck |= !emitter.isRare(*block) &&
