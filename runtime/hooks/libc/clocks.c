@@ -3,7 +3,9 @@
 
 #include <sys/resource.h>
 #include <sys/time.h>
+#include <sys/timeb.h>
 #include <sys/times.h>
+#include <sys/timex.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -19,6 +21,13 @@ INPUT(int, gettimeofday, (struct timeval *now, void *zone), (now, zone), 0,
       INPUT_FILLS(now, sizeof *now), INPUT_FILLS(zone, sizeof(struct timezone)))
 INPUT(time_t, time, (time_t *now), (now), 0, INPUT_FILLS(now, sizeof *now))
 INPUT(int, timespec_get, (struct timespec *now, int base), (now, base), base, INPUT_FILLS(now, sizeof *now))
+INPUT_AS(gettimeofday, int, ftime, (struct timeb *now), (now), 0, INPUT_FILLS(now, sizeof *now))
+INPUT(int, adjtimex, (struct timex *state), (state), 0, INPUT_UPDATES(state, sizeof *state))
+WRAPPER_ALIAS(ntp_adjtime, adjtimex)
+INPUT_AS(adjtimex, int, ntp_gettimex, (struct ntptimeval *now), (now), 0, INPUT_FILLS(now, sizeof *now))
+INPUT(int, clock_getcpuclockid, (pid_t process, clockid_t *id), (process, id), 0, INPUT_UPDATES(id, sizeof *id))
+INPUT_AS(clock_getcpuclockid, int, pthread_getcpuclockid, (pthread_t thread, clockid_t *id), (thread, id), 0,
+         INPUT_UPDATES(id, sizeof *id))
 INPUT(clock_t, clock, (void), (), 0, )
 INPUT(clock_t, times, (struct tms *usage), (usage), 0, INPUT_FILLS(usage, sizeof *usage))
 INPUT(int, getrusage, (int who, struct rusage *usage), (who, usage), who, INPUT_FILLS(usage, sizeof *usage))

@@ -41,5 +41,7 @@ void *__partrace_memchr(const void *memory, int byte, size_t size);
 void *__partrace_memrchr(const void *memory, int byte, size_t size);
 size_t __partrace_strnlen(const char *string, size_t limit);
 size_t __partrace_strlen(const char *string);
+size_t __partrace_strspn(const char *string, const char *set);
+size_t __partrace_strcspn(const char *string, const char *set);
 
 #endif

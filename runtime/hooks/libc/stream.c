@@ -58,8 +58,25 @@ static struct stream *enter_hook(struct hook *hook, enum call_id call, FILE *fil
   return stream;
 }
 
+bool stream_has_turn(const struct stream *stream) { return stream->holder == pthread_self(); }
+
+// The C library locks a stream for its own messages without a turn, and in a replay maybe too early. Returns
+// how often this thread had locked it.
+static unsigned release_early_lock(const struct stream *stream) {
+  const struct {
+    int word;
+    int count;
+    _Atomic pthread_t owner;
+  } *lock = (void *)stream->file->_lock;
+  unsigned count = 0;
+  for (; !stream_has_turn(stream) && lock->owner == pthread_self(); count++)
+    REAL(funlockfile)(stream->file);
+  return count;
+}
+
 // Closes the hook. Returns 0 with the stream held, or EBUSY if the call may not wait for it.
 static int take_turn(struct hook *hook, struct stream *stream, bool may_wait) {
+  unsigned locks = hook_replaying() ? release_early_lock(stream) : 0;
   int result = hook_replaying() ? (int)hook_await(hook) : REAL(ftrylockfile)(stream->file);
   if (!hook_replaying() && result != 0 && may_wait) {
     hook_begin(hook, NULL);
@@ -69,22 +86,31 @@ static int take_turn(struct hook *hook, struct stream *stream, bool may_wait) {
   if (result == 0)
     hook_follow(hook, &stream->turn);
   hook_end(hook, NULL, result);
-  if (hook_replaying() && result == 0)
+  for (locks += hook_replaying() && result == 0; locks > 0; locks--)
     REAL(flockfile)(stream->file);
+  if (result == 0 && stream->depth++ == 0)
+    stream->holder = pthread_self();
   hook_leave(hook);
   if (result == 0 && stream->tenant != NO_TENANT && stream->tenant != own_tenant)
     set_tenant(stream, NO_TENANT);
   return result;
 }
 
-static void pass_turn(void *argument) {
+// Closes the hook, if there is one. A signal's handler may run then, so the stream is unlocked before.
+static void pass_turn(struct hook *hook, struct stream *stream) {
+  if (hook)
+    hook_pass(hook, &stream->turn);
+  if (stream_has_turn(stream) && --stream->depth == 0)
+    stream->holder = 0;
+  REAL(funlockfile)(stream->file);
+  if (hook)
+    hook_leave(hook);
+}
+
+static void end_use(void *argument) {
   struct stream_use *use = argument;
   struct hook hook;
-  if (hook_enter(&hook, use->call, use->stream->file, 0)) {
-    hook_pass(&hook, &use->stream->turn);
-    hook_leave(&hook);
-  }
-  REAL(funlockfile)(use->stream->file);
+  pass_turn(hook_enter(&hook, use->call, use->stream->file, 0) ? &hook : NULL, use->stream);
 }
 
 bool stream_try(struct stream_use *use, enum call_id call, FILE *file, uint64_t argument, bool may_wait) {
@@ -97,7 +123,7 @@ bool stream_try(struct stream_use *use, enum call_id call, FILE *file, uint64_t 
     use->stream = NULL;
     return false;
   }
-  _pthread_cleanup_push(&use->cleanup, pass_turn, use);
+  _pthread_cleanup_push(&use->cleanup, end_use, use);
   return true;
 }
 
@@ -130,10 +156,10 @@ DEFINE_WRAPPER(void, funlockfile, (FILE * file)) {
   struct stream *stream = enter_hook(&hook, CALL_funlockfile, file, 0);
   if (stream) {
     hook_end(&hook, NULL, 0);
-    hook_pass(&hook, &stream->turn);
-    hook_leave(&hook);
+    pass_turn(&hook, stream);
+  } else {
+    NEXT(funlockfile)(file);
   }
-  NEXT(funlockfile)(file);
 }
 
 // What a tenant may do without the C library. False if the buffer does not allow it.

@@ -16,6 +16,9 @@ struct stream {
   FILE *file;
   struct stream *next_in_bucket;
   struct turn turn;
+  // The thread that has the turn, or 0, and how often it has taken it.
+  _Atomic pthread_t holder;
+  unsigned depth;
   // The thread that may move single bytes without a turn. Changed under the turn and in a piece that writes
   // the FILE, so either of them is enough to read it.
   uint64_t tenant;
@@ -41,6 +44,7 @@ void stream_enter(struct stream_use *use, enum call_id call, FILE *file, uint64_
 // The same, but false if another thread holds the stream and `may_wait` is not set.
 bool stream_try(struct stream_use *use, enum call_id call, FILE *file, uint64_t argument, bool may_wait);
 void stream_leave(struct stream_use *use);
+bool stream_has_turn(const struct stream *stream);
 
 // Holds the stream until the end of the block.
 #define USE_STREAM(call, file, argument)                                                                     \

@@ -220,6 +220,7 @@ static bool retire(struct stream *stream, int *result) {
     *result = fflush_unlocked(stream->file);
   stream->is_recorded = false;
   stream->tenant = 0;
+  stream->depth = use.stream ? 1 : 0; // a program may close a stream that it has locked
   return was_recorded;
 }
 

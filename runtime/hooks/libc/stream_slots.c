@@ -26,15 +26,27 @@ static bool is_recorded(const FILE *file) {
   return stream && stream->is_recorded;
 }
 
-static ssize_t write_slot(FILE *file, const void *data, ssize_t size) {
-  if (!is_recorded(file))
-    return REAL(_IO_file_write)(file, data, size);
+static ssize_t write_through(FILE *file, const void *data, ssize_t size) {
   ssize_t done = (ssize_t)transfer_write_all(file->_fileno, data, size);
   if (done < size)
     file->_flags |= _IO_ERR_SEEN;
   if (file->_offset >= 0)
     file->_offset += done;
   return done;
+}
+
+// The messages of warn, error, assert or getopt pass no wrapper. Their stream has no buffer, so it is enough
+// that each piece takes the turn here.
+static ssize_t write_slot(FILE *file, const void *data, ssize_t size) {
+  if (!is_recorded(file))
+    return REAL(_IO_file_write)(file, data, size);
+  if (!(file->_flags & STREAM_UNBUFFERED) || file->_mode > 0 || stream_has_turn(stream_find(file)))
+    return write_through(file, data, size);
+  // Other threads may use the FILE before the turn comes, and must not find this byte in it.
+  char byte = file->_shortbuf[0];
+  file->_IO_write_ptr = file->_IO_write_base;
+  USE_STREAM(CALL_fwrite, file, 0);
+  return write_through(file, data == file->_shortbuf ? &byte : data, size);
 }
 
 // A use that is not recorded must not reach the kernel in a replay, where the number means something else.

@@ -3,6 +3,8 @@
 #include "runtime/hooks/libc/snapshot.h"
 #include "runtime/hooks/libc/variadic.h"
 
+#include <stdlib.h>
+
 REDIRECTED int __partrace___vsnprintf_chk(char *buffer, size_t size, int level, size_t capacity,
                                           const char *format, va_list arguments) {
   fortify(size, capacity);
@@ -45,4 +47,29 @@ REDIRECTED int __partrace___snprintf_chk(char *buffer, size_t size, int level, s
 
 REDIRECTED int __partrace___sprintf_chk(char *buffer, int level, size_t capacity, const char *format, ...) {
   RETURN_WITH_ARGUMENTS(format, __partrace___vsprintf_chk(buffer, level, capacity, format, arguments));
+}
+
+// The text is the program's to free, so it goes into the program's heap.
+REDIRECTED int __partrace___vasprintf_chk(char **string, int level, const char *format, va_list arguments) {
+  struct snapshot text;
+  int length = snapshot_format(&text, SIZE_MAX, level, format, arguments);
+  char *copy = length < 0 ? NULL : malloc(text.size + 1);
+  if (copy) {
+    access_copy_out(copy, text.data, text.size + 1);
+    access_copy_out((void *)string, (const void *)&copy, sizeof copy);
+  }
+  snapshot_free(&text);
+  return copy ? length : -1;
+}
+
+REDIRECTED int __partrace_vasprintf(char **string, const char *format, va_list arguments) {
+  return __partrace___vasprintf_chk(string, NOT_FORTIFIED, format, arguments);
+}
+
+REDIRECTED int __partrace_asprintf(char **string, const char *format, ...) {
+  RETURN_WITH_ARGUMENTS(format, __partrace_vasprintf(string, format, arguments));
+}
+
+REDIRECTED int __partrace___asprintf_chk(char **string, int level, const char *format, ...) {
+  RETURN_WITH_ARGUMENTS(format, __partrace___vasprintf_chk(string, level, format, arguments));
 }

@@ -86,12 +86,37 @@ DEFINE_WRAPPER(struct tm *, localtime_r, (const time_t *time, struct tm *fields)
   return break_down(time, fields, false);
 }
 
+// Threads race on the static results as they do in the C library.
+static struct {
+  alignas(PARTRACE_LINE_SIZE) struct tm fields;
+  char text[128];
+} latest;
+
 DEFINE_WRAPPER(struct tm *, localtime, (const time_t *time)) {
-  static struct tm fields;
-  return break_down(time, &fields, true);
+  return break_down(time, &latest.fields, true);
+}
+
+DEFINE_WRAPPER(struct tm *, gmtime, (const time_t *time)) {
+  struct tm found = {0};
+  if (!gmtime_r(time, &found))
+    return NULL;
+  access_copy_out(&latest.fields, &found, sizeof found);
+  return &latest.fields;
 }
 
 // NOLINTBEGIN(bugprone-unsafe-functions,cert-msc24-c,cert-msc33-c): C defines ctime by asctime
+DEFINE_WRAPPER(char *, asctime, (const struct tm *fields)) {
+  struct tm copy;
+  char text[sizeof latest.text];
+  if (fields)
+    access_copy_in(&copy, fields, sizeof copy);
+  // Only asctime itself takes years of more than four digits, and it also reports the errors.
+  if (!fields || !asctime_r(&copy, text))
+    return NEXT(asctime)(fields);
+  access_copy_out(latest.text, text, strlen(text) + 1);
+  return latest.text;
+}
+
 DEFINE_WRAPPER(char *, ctime_r, (const time_t *time, char *text)) {
   struct tm fields;
   return break_down(time, &fields, false) ? asctime_r(&fields, text) : NULL;
@@ -99,7 +124,7 @@ DEFINE_WRAPPER(char *, ctime_r, (const time_t *time, char *text)) {
 
 DEFINE_WRAPPER(char *, ctime, (const time_t *time)) {
   struct tm fields;
-  return break_down(time, &fields, true) ? asctime(&fields) : NULL;
+  return break_down(time, &fields, true) ? wrapper_asctime(&fields) : NULL;
 }
 // NOLINTEND(bugprone-unsafe-functions,cert-msc24-c,cert-msc33-c)
 

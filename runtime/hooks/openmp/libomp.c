@@ -10,7 +10,7 @@
 #define LIBOMP "libomp.so.5"
 #define LIBGOMP "libgomp.so.1"
 
-enum { PAUSE_HARD = 2 };
+enum { RESUME = 0, PAUSE_HARD = 2 };
 
 // As entries.S lays it out.
 struct entry {
@@ -72,7 +72,12 @@ struct libomp_visit libomp_enter(void) {
   return go_inside();
 }
 
-static void shut_down(void) { ((int (*)(int))libomp_find("omp_pause_resource_all"))(PAUSE_HARD); }
+// A query starts libomp again but leaves it marked as paused, and it would refuse a second pause.
+static void shut_down(void) {
+  int (*pause)(int) = libomp_find("omp_pause_resource_all");
+  pause(RESUME);
+  pause(PAUSE_HARD);
+}
 
 // libomp's own destructor would look at files and join threads that the log does not know.
 __attribute__((destructor(101))) static void shut_down_unrecorded(void) {

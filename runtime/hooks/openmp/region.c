@@ -13,6 +13,21 @@ void openmp_invoke(int *thread, int *number, void *routine, size_t count, void *
 
 static int max_int(int a, int b) { return a > b ? a : b; }
 
+static struct float_modes get_float_modes(void) {
+  enum { SSE_FLAGS = 0x3f };
+  struct float_modes modes = {.sse = __builtin_ia32_stmxcsr() & ~SSE_FLAGS};
+  __asm__ volatile("fnstcw %0" : "=m"(modes.x87));
+  return modes;
+}
+
+static void set_float_modes(struct float_modes modes) {
+  struct float_modes present = get_float_modes();
+  if (present.sse != modes.sse)
+    __builtin_ia32_ldmxcsr(modes.sse);
+  if (present.x87 != modes.x87)
+    __asm__ volatile("fnclex; fldcw %0" : : "m"(modes.x87));
+}
+
 void region_enter(struct member *member) {
   struct openmp_thread *self = openmp_self;
   struct team *team = member->team;
@@ -74,6 +89,7 @@ static struct team *form_team(int size) {
   team->controls = self->task->controls;
   team->binding =
       team->controls.binding && self->request.binding ? self->request.binding : team->controls.binding;
+  team->float_modes = get_float_modes();
   team->is_league = false;
   team->level = outer->level + 1;
   team->active_level = outer->active_level + (team->size > 1);
@@ -90,7 +106,9 @@ static void inherit_listed_controls(struct team *team) {
     team->controls.binding = team->settings->bindings[team->level];
 }
 
+// As in libomp, the leader gets its floating-point modes back.
 static void disband(struct team *team) {
+  set_float_modes(team->float_modes);
   openmp_self->member = team->parent;
   openmp_self->task = team->parent_task;
   workers_return_team(team);
@@ -118,6 +136,7 @@ static void run_in_league(struct member *member) {
 void region_run(struct member *member) {
   const struct partrace_site *site = __partrace_tls.call_site = member->team->site;
   region_enter(member);
+  set_float_modes(member->team->float_modes);
   if (member->team->is_league)
     run_in_league(member);
   else

@@ -124,6 +124,12 @@ struct contention_group {
 
 enum cancellation { CANCEL_NOTHING, CANCEL_REGION, CANCEL_LOOP, CANCEL_SECTIONS, CANCEL_TASKGROUP };
 
+// Rounding, exception masks and the treatment of denormals.
+struct float_modes {
+  uint32_t sse;
+  uint16_t x87;
+};
+
 struct team {
   struct team *next_spare;
   struct member *last;
@@ -139,6 +145,7 @@ struct team {
   struct word_lock *reduction_lock;
   struct controls controls;
   enum binding binding;
+  struct float_modes float_modes;
   bool is_league;
   int size;
   int level;

@@ -6,6 +6,7 @@
 #include "../files/Inputs/show.h"
 
 #include <sched.h>
+#include <sys/auxv.h>
 #include <sys/random.h>
 #include <sys/resource.h>
 #include <sys/sysinfo.h>
@@ -22,9 +23,11 @@
   } while (0)
 
 static void draw(int thread) {
+  static unsigned seed;
+  static unsigned short seeds[3];
   volatile unsigned hash = 0;
   for (int i = 0; i < 5000; i++)
-    mix(&hash, random() + lrand48());
+    mix(&hash, random() + lrand48() + rand_r(&seed) + nrand48(seeds));
   printf("thread %d, id %d, drew %x\n", thread, gettid(), hash);
 }
 
@@ -42,6 +45,13 @@ int main(void) {
   SHOW_FILLED(struct { char bytes[40000]; }, getrandom(&filled, sizeof filled, 0));
   SHOW(time(NULL) + clock() + usleep(100));
   SHOW(getpid() + getppid());
+  SHOW(checksum((void *)getauxval(AT_RANDOM), 16));
+  // CHECK: {{^}}./program
+  puts((char *)getauxval(AT_EXECFN));
+  // CHECK: clock_getcpuclockid(getpid(), &filled) = 0
+  SHOW_FILLED(clockid_t, clock_getcpuclockid(getpid(), &filled));
+  SHOW_FILLED(struct rlimit, prlimit(getpid(), RLIMIT_STACK, NULL, &filled));
+  SHOW_FILLED(struct sched_param, sched_getparam(getpid(), &filled));
   SHOW(sched_getcpu() + get_nprocs() + sysconf(_SC_AVPHYS_PAGES));
   srandom(arc4random());
   // CHECK-COUNT-3: drew

@@ -1,5 +1,5 @@
 // What does not depend on the schedule is the same as under libomp, and a replay on one core repeats it.
-// RUN: %pclang -O1 -fopenmp -fopenmp-version=51 %s -o program
+// RUN: %pclang -O1 -fopenmp -fopenmp-version=51 %s -o program -lm
 // RUN: compare() { env "$@" PARTRACE_OPTIONS=record=0 ./program > plain && env "$@" ./program > recorded && \
 // RUN:   diff plain recorded && taskset -c 0 partrace replay | diff recorded -; }
 // RUN: compare OMP_SCHEDULE=static
@@ -7,6 +7,8 @@
 // RUN: FileCheck %s < recorded
 // RUN: compare OMP_NUM_THREADS=2 OMP_SCHEDULE=static,1 OMP_PLACES=threads OMP_PROC_BIND=close OMP_THREAD_LIMIT=7
 #include "Inputs/test.h"
+
+#include <fenv.h>
 
 enum { MOST = 23 };
 
@@ -67,6 +69,19 @@ static void print_reduction(int threads) {
   printf("reduction %a %x\n", sum, chain);
 }
 
+// Workers that already exist take the leader's modes, and the leader's own changes end with the region.
+static void print_rounding(int threads) {
+  fesetround(FE_UPWARD);
+#pragma omp parallel num_threads(threads)
+  {
+    owners[omp_get_thread_num()] = fegetround() == FE_UPWARD;
+    fesetround(FE_DOWNWARD);
+  }
+  print_owners(threads);
+  printf("rounding %d\n", fegetround());
+  fesetround(FE_TONEAREST);
+}
+
 int main(void) {
   print_state();
   for (int count = 2, place = 0; count <= MOST; count += 7) {
@@ -97,5 +112,8 @@ int main(void) {
   print_pool();
   print_reduction(5);
   print_reduction(11);
+  print_rounding(3);
+  print_rounding(1);
+  kmp_set_blocktime(0);
   printf("%d devices\n", omp_get_num_devices());
 }

@@ -1,0 +1,55 @@
+// Races on the C library's static results replay, as do its own messages, also under a storm of signals.
+// RUN: %pclang -O1 %s -o program
+// RUN: %replays --records 2 -- ./program | FileCheck %s
+#define _GNU_SOURCE
+#include "../Inputs/team.h"
+#include "../files/Inputs/show.h"
+
+#include <err.h>
+#include <error.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+static volatile unsigned ticks;
+
+static void tick(int signal) { ticks += signal; }
+
+static void race(int thread) {
+  static char lines[3][16];
+  volatile unsigned hash = 0;
+  for (int i = 0; i < 60; i++) {
+    strcpy(lines[thread], "a b c d e f");
+    for (char *word = strtok(lines[thread], " "); word; word = strtok(NULL, " "))
+      mix(&hash, (uintptr_t)word + sched_yield());
+    const struct tm *fields = gmtime(&(time_t){thread * 100000000L});
+    const char *text = ctime(&(time_t){thread});
+    sched_yield();
+    mix(&hash, fields->tm_year + text[18] + ticks);
+    (void)fclose(fopen("/dev/null", "r"));
+    warnx("thread %d", thread);
+    error(0, ENOENT, "round %d", i);
+    (void)fprintf(stderr, "%x\n", hash);
+  }
+  char *summary = NULL;
+  REQUIRE(asprintf(&summary, "hash %x", hash) > 0);
+  (void)fprintf(stderr, "%s at %p\n", summary, summary);
+  free(summary);
+}
+
+int main(void) {
+  REQUIRE(dup2(STDOUT_FILENO, STDERR_FILENO) >= 0);
+  (void)signal(SIGALRM, tick);
+  setitimer(ITIMER_REAL, &(struct itimerval){{0, 300}, {0, 300}}, NULL);
+  // CHECK-COUNT-3: hash {{.*}} at 0x
+  run_team(3, race);
+  setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
+
+  char line[] = ",,one,two;;three";
+  char *rest = NULL;
+  // CHECK: one|two||three|
+  printf("%s|", strtok_r(line, ",", &rest));
+  for (const char *field = NULL; (field = strsep(&rest, ";"));)
+    printf("%s|", field);
+}
