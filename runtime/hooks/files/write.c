@@ -8,6 +8,7 @@
 #include "runtime/hooks/libc/redirected.h"
 #include "runtime/hooks/libc/snapshot.h"
 #include "runtime/hooks/libc/variadic.h"
+#include "runtime/hooks/process/helper_output.h"
 #include "runtime/os/system.h"
 #include "runtime/process/fork_family.h"
 #include "runtime/replay/recording.h"
@@ -65,8 +66,7 @@ static void repeat(const struct target *target, const char *data, size_t size) {
 
 static ssize_t write_to_console(struct hook *hook, const struct target *target,
                                 const struct request *request) {
-  static struct recorded_lock console;
-  hook_lock(hook, &console);
+  hook_lock(hook, &console_lock);
   check_bytes(hook, request);
   family_begin_output(hook);
   // A process that was killed here has most likely written its bytes.
@@ -77,7 +77,7 @@ static ssize_t write_to_console(struct hook *hook, const struct target *target,
   if (hook_replaying() && result > 0)
     repeat(target, request->data, smaller(result, request->size));
   family_end_output();
-  hook_unlock(hook, &console);
+  hook_unlock(hook, &console_lock);
   return result;
 }
 
