@@ -1,5 +1,5 @@
 # The lit suites: `ninja check`, or `build/lit build/test/FOLDER` for a part.
-find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
+find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
 find_program(PCLANG_LLVM_CONFIG llvm-config-19 REQUIRED)
 execute_process(COMMAND ${PCLANG_LLVM_CONFIG} --prefix OUTPUT_VARIABLE LLVM_PREFIX
                 OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)

@@ -40,15 +40,10 @@ ENCODER size_t field_size_bound(enum field_type type, const void *value) {
 }
 
 ENCODER size_t encoder_size_bound(enum event_kind kind, const void *fields) {
-  const union event_fields *event = fields;
   size_t size = (size_t)2 * VARINT_MAX;
   switch (kind) {
 #define FIELD(type, name, description) size += field_size_bound(FIELD_##type, &typed->name);
-#define EVENT(name, description, fields)                                                                     \
-  case EVENT_##name: {                                                                                       \
-    const struct event_##name *typed __attribute__((unused)) = &event->name;                                 \
-    fields break;                                                                                            \
-  }
+#define EVENT EVENT_CASE
 #include "runtime/log/events.def"
 #undef EVENT
 #undef FIELD
@@ -103,16 +98,11 @@ ENCODER uint8_t *put_field(struct codec_state *state, uint8_t *out, enum field_t
 
 ENCODER uint8_t *encoder_put_event(struct codec_state *state, uint8_t *out, enum event_kind kind,
                                    uint64_t time, const void *fields) {
-  const union event_fields *event = fields;
   out = put_varint(put_varint(out, kind), time - state->time);
   state->time = time;
   switch (kind) {
 #define FIELD(type, name, description) out = put_field(state, out, FIELD_##type, &typed->name);
-#define EVENT(name, description, fields)                                                                     \
-  case EVENT_##name: {                                                                                       \
-    const struct event_##name *typed __attribute__((unused)) = &event->name;                                 \
-    fields break;                                                                                            \
-  }
+#define EVENT EVENT_CASE
 #include "runtime/log/events.def"
 #undef EVENT
 #undef FIELD

@@ -84,6 +84,13 @@ struct event {
   union event_fields as;
 };
 
+// Stands for EVENT inside a switch over kinds. It runs each FIELD, with `typed` for the struct at `fields`.
+#define EVENT_CASE(name, description, statements)                                                            \
+  case EVENT_##name: {                                                                                       \
+    const struct event_##name *typed __attribute__((unused)) = fields;                                       \
+    statements break;                                                                                        \
+  }
+
 struct field_description {
   const char *name;
   const char *description;

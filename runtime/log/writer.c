@@ -227,7 +227,7 @@ void writer_start_thread(struct writer *writer, uint32_t lane, uint32_t thread) 
   int error = writer->slot ? 0 : map_slot(writer, lane + 1);
   if (error)
     writer_stop("cannot write %s: %s", live_path, os_error_text(error));
-  if (mode_get() != MODE_RECORD)
+  if (error || mode_get() != MODE_RECORD)
     return;
   writer->slot->stream = thread + 1;
   writer->slot->summary_count = 0;

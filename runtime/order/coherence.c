@@ -103,11 +103,9 @@ static void plan_lock(struct lock_plan *plan, uint32_t block) {
     at--;
   if (at && plan->regions[at - 1] == region)
     return;
-  for (plan->count++; at < plan->count; at++) {
-    uint32_t displaced = plan->regions[at];
-    plan->regions[at] = region;
-    region = displaced;
-  }
+  for (uint32_t i = plan->count++; i > at; i--)
+    plan->regions[i] = plan->regions[i - 1];
+  plan->regions[at] = region;
 }
 
 static void take_block(struct miss *miss, const struct claim *claim, uint32_t block) {

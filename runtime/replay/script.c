@@ -68,14 +68,11 @@ void script_consume(struct thread *self) {
 // For a constant type this becomes one table lookup.
 __attribute__((always_inline)) static inline uint64_t
 field_of_type(const struct event *event, enum field_type wanted, uint64_t otherwise) {
+  const void *fields = &event->as;
   const void *field = NULL;
   switch (event->kind) {
 #define FIELD(type, name, description) field = FIELD_##type == wanted ? &typed->name : field;
-#define EVENT(name, description, fields)                                                                     \
-  case EVENT_##name: {                                                                                       \
-    const struct event_##name *typed __attribute__((unused)) = &event->as.name;                              \
-    fields break;                                                                                            \
-  }
+#define EVENT EVENT_CASE
 #include "runtime/log/events.def"
 #undef EVENT
 #undef FIELD
