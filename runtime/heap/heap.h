@@ -19,4 +19,8 @@ void *heap_allocate(size_t size, size_t alignment, bool *is_zeroed);
 void heap_free(void *pointer);
 size_t heap_usable_size(const void *pointer);
 
+// Lets a library keep an object here: its next malloc on this thread gets `block` if `room` is enough, and
+// its free of the block does nothing. Null ends the loan.
+void heap_lend(void *block, size_t room);
+
 #endif

@@ -3,6 +3,7 @@
 #include "runtime/heap/heap.h"
 #include "runtime/hooks/real.h"
 #include "runtime/order/access.h"
+#include "runtime/order/thread.h"
 #include "runtime/os/system.h"
 #include "runtime/process/modules.h"
 
@@ -30,15 +31,28 @@ static void *allocate(size_t size, size_t alignment) {
   return block;
 }
 
+static RUNTIME_TLS void *lent_block;
+static RUNTIME_TLS size_t lent_room;
+
+void heap_lend(void *block, size_t room) {
+  lent_block = block;
+  lent_room = block ? room : 0;
+}
+
 static void *our_malloc(size_t size) {
-  return is_for_program(CALLER) ? allocate(size, 1) : REAL(malloc)(size);
+  if (is_for_program(CALLER))
+    return allocate(size, 1);
+  if (size >= lent_room)
+    return REAL(malloc)(size);
+  lent_room = 0;
+  return lent_block;
 }
 
 static void our_free(void *block) {
-  if (heap_owns(block))
-    heap_free(block);
-  else
+  if (!heap_owns(block))
     REAL(free)(block);
+  else if (block != lent_block)
+    heap_free(block);
 }
 
 WRAPPER __attribute__((alias("our_malloc"))) void *malloc(size_t size);
