@@ -148,7 +148,7 @@ class Trace:
 
     def read_events(self, thread, time, rest):
         require(len(rest) % 2 == 0, "a type without a value")
-        pairs = list(zip(rest[::2], rest[1::2]))
+        pairs = list(zip(rest[::2], rest[1::2], strict=False))
         for kind, value in pairs:
             require(kind in self.types, f"type {kind} has no label")
             labels = self.types[kind]
