@@ -45,13 +45,16 @@ static GBytes *read_payload(const struct stream *stream, const struct frame_refe
   if (frame->tail)
     return g_bytes_new_from_bytes(frame->tail->contents, offset, frame->packed_size);
   int file = open(path_of(stream, frame), O_RDONLY | O_CLOEXEC);
-  g_autofree uint8_t *packed = g_malloc(frame->packed_size);
+  uint8_t *packed = g_malloc(frame->packed_size);
   ssize_t size = file < 0 ? -1 : pread(file, packed, frame->packed_size, (off_t)offset);
   if (size < 0)
     store_unreadable(error, path_of(stream, frame));
   if (file >= 0)
     close(file);
-  return size < 0 ? NULL : g_bytes_new_take(g_steal_pointer(&packed), (size_t)size);
+  if (size >= 0)
+    return g_bytes_new_take(packed, (size_t)size);
+  g_free(packed);
+  return NULL;
 }
 
 static bool unpack_frame(struct stream *stream, const struct frame_reference *frame, GError **error) {
