@@ -7,6 +7,8 @@
 #include "runtime/os/system.h"
 #include "runtime/process/modules.h"
 
+#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -134,4 +136,18 @@ void payload_log_result(struct hook *hook, const struct payload *payload) {
   struct event_mpi_result event = {.digest = digest};
   hook_detail(hook, EVENT_mpi_result, &event);
   compare(hook, payload, digest, event.digest);
+}
+
+void payload_log_data(struct hook *hook, const struct payload *payload) {
+  if (payload->bytes > INT_MAX)
+    return;
+  int size = (int)payload->bytes;
+  int count = (int)payload->count;
+  void *packed = library_allocate(size);
+  if (!hook_replaying())
+    PMPI_Pack(payload->buffer, count, payload->type, packed, size, &(int){0}, library.silent);
+  hook_data(hook, packed, size);
+  if (hook_replaying())
+    PMPI_Unpack(packed, size, &(int){0}, payload->buffer, count, payload->type, library.silent);
+  free(packed);
 }

@@ -35,4 +35,7 @@ void payload_require(struct hook *hook, const void *data, uint64_t size, uint64_
 // Logs, or compares, what a reduction or a read has given.
 void payload_log_result(struct hook *hook, const struct payload *payload);
 
+// Logs all of the data, which replay writes back. Does nothing past the 2 GiB that MPI can pack.
+void payload_log_data(struct hook *hook, const struct payload *payload);
+
 #endif

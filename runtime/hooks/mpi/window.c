@@ -16,6 +16,8 @@ static struct lock windows_lock;
 static struct handles windows;
 
 uint64_t window_add(const struct window *window, int target, enum counter counter, uint64_t amount) {
+  if (window->mapped)
+    return atomic_fetch_add(&window->mapped[(target * COUNTER_COUNT) + counter], amount);
   uint64_t before;
   PMPI_Fetch_and_op(&amount, &before, MPI_UINT64_T, target, counter, MPI_SUM, window->counters);
   PMPI_Win_flush(target, window->counters);
@@ -84,17 +86,30 @@ static bool accumulates_at_once(MPI_Win handle) {
   return !*name || strncmp(name, "rdma ", strlen("rdma ")) == 0;
 }
 
-// The twin of a shared window is shared too, since its accesses need no help from the target.
+// Returns this rank's counters, or null unless all members are on one machine and MPI lets them share memory.
+static uint64_t *allocate_mapped_twin(MPI_Comm comm, struct window *window) {
+  MPI_Comm machine;
+  if (PMPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine) != MPI_SUCCESS)
+    return NULL;
+  PMPI_Comm_set_errhandler(machine, MPI_ERRORS_RETURN);
+  int members;
+  int neighbours;
+  PMPI_Comm_size(comm, &members);
+  PMPI_Comm_size(machine, &neighbours);
+  uint64_t *own = NULL;
+  if (neighbours == members &&
+      PMPI_Win_allocate_shared(COUNTER_COUNT * sizeof *own, sizeof *own, MPI_INFO_NULL, machine, &own,
+                               &window->counters) == MPI_SUCCESS)
+    PMPI_Win_shared_query(window->counters, 0, &(MPI_Aint){0}, &(int){0}, (void *)&window->mapped);
+  PMPI_Comm_free(&machine);
+  return window->mapped ? own : NULL;
+}
+
 static struct window *add_window(MPI_Comm comm, MPI_Win handle) {
-  int *flavor;
-  int is_known;
-  PMPI_Win_get_attr(handle, MPI_WIN_CREATE_FLAVOR, &flavor, &is_known);
-  bool is_shared = is_known && *flavor == MPI_WIN_FLAVOR_SHARED;
   struct window *window = library_allocate(sizeof *window);
-  uint64_t *counters;
-  if ((is_shared ? PMPI_Win_allocate_shared
-                 : PMPI_Win_allocate)(COUNTER_COUNT * sizeof *counters, sizeof *counters, MPI_INFO_NULL, comm,
-                                      &counters, &window->counters) != MPI_SUCCESS) {
+  uint64_t *counters = allocate_mapped_twin(comm, window);
+  if (!counters && PMPI_Win_allocate(COUNTER_COUNT * sizeof *counters, sizeof *counters, MPI_INFO_NULL, comm,
+                                     &counters, &window->counters) != MPI_SUCCESS) {
     free(window);
     return NULL;
   }

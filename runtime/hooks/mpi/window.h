@@ -18,6 +18,7 @@ enum counter {
 struct window {
   struct handle_entry entry;
   MPI_Win counters;
+  _Atomic uint64_t *mapped; // the counters of all ranks in turn, or null unless they share memory
   // Null and 0 if the creation was not recorded.
   struct communicator *communicator;
   uint64_t id;

@@ -15,8 +15,9 @@ struct window_access {
   int target;
   struct payload sent;
   struct payload received;
-  MPI_Op op;           // null for a put or a get
-  struct window *turn; // null unless it holds a turn there
+  MPI_Datatype datatype; // at the target
+  MPI_Op op;             // null for a put or a get
+  struct window *turn;   // null unless it holds a turn there
   bool can_flush;
 };
 
@@ -74,10 +75,19 @@ static void announce(struct window_access *access) {
   }
 }
 
+// With a derived type, the rdma component of Open MPI 4.1 may fetch bytes of its own memory, which vary.
+static bool may_fetch_garbage(const struct window_access *access) {
+  return access->op && access->received.bytes &&
+         (!access->received.is_predefined || (access->sent.bytes && !access->sent.is_predefined) ||
+          !datatype_is_predefined(access->datatype));
+}
+
 static int finish(struct window_access *access, int result) {
   bool completes = access->can_flush && result == MPI_SUCCESS;
   if (completes) {
     PMPI_Win_flush(access->target, access->handle);
+    if (may_fetch_garbage(access))
+      payload_log_data(&access->hook, &access->received);
     capture_complete();
   }
   if (access->turn)
@@ -100,9 +110,9 @@ int body_MPI_Win_sync(MPI_Win handle) {
   return library_end(&hook, PMPI_Win_sync(handle));
 }
 
-#define WRAP(name, parameters, arguments, out, in, operation)                                                \
+#define WRAP(name, parameters, arguments, out, in, type, operation)                                          \
   int body_##name parameters {                                                                               \
-    struct window_access access = {.handle = handle, .target = target, .op = operation};                     \
+    struct window_access access = {.handle = handle, .target = target, .datatype = type, .op = operation};   \
     if (!library_begin(&access.hook, CALL_##name, 0))                                                        \
       return P##name arguments;                                                                              \
     access.sent = out;                                                                                       \
@@ -112,9 +122,10 @@ int body_MPI_Win_sync(MPI_Win handle) {
   }
 
 #define ACCESS(plain, with_request, parameters, arguments, out, in, operation)                               \
-  WRAP(plain, (UNWRAP parameters, MPI_Win handle), (UNWRAP arguments, handle), out, in, operation)           \
+  WRAP(plain, (UNWRAP parameters, MPI_Win handle), (UNWRAP arguments, handle), out, in, target_type,         \
+       operation)                                                                                            \
   WRAP(with_request, (UNWRAP parameters, MPI_Win handle, MPI_Request * request),                             \
-       (UNWRAP arguments, handle, request), out, in, operation)
+       (UNWRAP arguments, handle, request), out, in, target_type, operation)
 
 // clang-format off
 #define NOTHING ((struct payload){0})
@@ -134,8 +145,9 @@ ACCESS(MPI_Get_accumulate, MPI_Rget_accumulate, (OUT_P, IN_P, TARGET_P, MPI_Op o
 WRAP(MPI_Fetch_and_op,
      (const void *out, void *in, MPI_Datatype type, int target, MPI_Aint offset, MPI_Op op, MPI_Win handle),
      (out, in, type, target, offset, op, handle),
-     op == MPI_NO_OP ? NOTHING : payload_of(out, 1, type), payload_of(in, 1, type), op)
+     op == MPI_NO_OP ? NOTHING : payload_of(out, 1, type), payload_of(in, 1, type), type, op)
 WRAP(MPI_Compare_and_swap,
      (const void *out, const void *expected, void *in, MPI_Datatype type, int target, MPI_Aint offset, MPI_Win handle),
-     (out, expected, in, type, target, offset, handle), payload_of(out, 1, type), payload_of(in, 1, type), MPI_REPLACE)
+     (out, expected, in, type, target, offset, handle), payload_of(out, 1, type), payload_of(in, 1, type),
+     type, MPI_REPLACE)
 // clang-format on
