@@ -2,6 +2,7 @@
 #include "viewer-export/export/export.h"
 #include "driver/partrace/command.h"
 #include "viewer-export/export/output.h"
+#include "viewer-export/trace/contents.h"
 
 #include <signal.h>
 
@@ -54,6 +55,18 @@ static struct model_filter parse_times(void) {
   return filter;
 }
 
+static void refuse_replacing_trace(const struct trace *trace) {
+  g_autofree char *target = g_str_equal(path, "-") ? NULL : realpath(path, NULL);
+  if (!target)
+    return;
+  g_autofree char *source = realpath(trace->path, NULL);
+  g_autofree char *folder = g_build_filename(trace->folder, "/", NULL);
+  g_auto(GStrv) inside =
+      g_str_has_prefix(target, folder) ? g_strsplit(target + strlen(folder), "/", 2) : NULL;
+  if (g_strcmp0(target, source) == 0 || (inside && contents_is_ours(inside[0])))
+    command_fail(STATUS_USAGE, "-o %s would overwrite the trace itself", path);
+}
+
 static void end_by_signal(int number) {
   output_discard_all(); // NOLINT(bugprone-signal-handler,cert-sig30-c): it only calls unlink
   signal(number, SIG_DFL);
@@ -76,6 +89,7 @@ static int run(char **operands) {
     command_fail(STATUS_USAGE, "the name of a %s file must end in %s", format->name, format->required_suffix);
   struct model_filter filter = parse_times();
   struct trace *trace = command_open_trace(operands[0]);
+  refuse_replacing_trace(trace);
   if (filter.from > trace->duration)
     command_fail(STATUS_USAGE, "--from %s is after the trace's end, at %.9fs", from,
                  (double)trace->duration / 1e9);

@@ -69,11 +69,19 @@ static int parse_port(const char *text) {
   return (int)port;
 }
 
+// A child goes on from its parent's tick. So does a tail, whose log may have lost its start.
+static bool is_forked_child(const struct trace_process *process) {
+  return !process->has_tail && process->threads->len &&
+         ((const struct trace_thread *)process->threads->pdata[0])->first_tick;
+}
+
 static void require_logs(const struct session_request *request) {
   struct selection *missing = request->alone ? NULL : outcome_missing_ranks(request->trace);
   if (missing)
-    command_fail(STATUS_BAD_TRACE, "cannot replay: the trace has no log of rank %s",
-                 selection_format(missing));
+    command_fail(STATUS_BAD_TRACE,
+                 "cannot replay: the trace has no log of %s; `partrace merge` joins the folders of several "
+                 "hosts, and --rank N replays one rank alone",
+                 selection_format_ranks(missing));
   for (guint i = 0; i < request->trace->processes->len; i++) {
     const struct trace_process *process = request->trace->processes->pdata[i];
     if (request->alone && process != request->alone)
@@ -83,6 +91,11 @@ static void require_logs(const struct session_request *request) {
     if (!process->has_started || !process->modules->len)
       command_fail(STATUS_BAD_TRACE, "cannot replay: the log of rank %u is cut off before its program starts",
                    process->rank);
+    if (is_forked_child(process))
+      command_fail(STATUS_USAGE,
+                   "%s is a forked child, which replays only as part of its parent; to debug it, use gdb's "
+                   "`set follow-fork-mode child` there",
+                   request->trace->path);
   }
 }
 
@@ -134,6 +147,15 @@ static int follow_exec(const struct session_request *request) {
   return EXIT_SUCCESS;
 }
 
+static void warn_of_exec(const struct trace_process *debugged) {
+  g_autofree char *successor = g_build_filename(debugged->trace->folder, TRACE_EXEC_FOLDER, NULL);
+  if (debugged->ending && debugged->ending->how == ENDING_EXEC)
+    command_warn("this program ends by exec, where the debugger sees it exit; %s",
+                 g_file_test(successor, G_FILE_TEST_IS_DIR)
+                     ? "to debug the next one, name the trace's folder `" TRACE_EXEC_FOLDER "` as the trace"
+                     : "the next one was not recorded");
+}
+
 static int replay(const struct session_request *request, struct event_name event) {
   struct session session = session_create(request);
   binaries_check(&session, is_forced);
@@ -147,7 +169,7 @@ static int replay(const struct session_request *request, struct event_name event
   if (verdict.has_arrived && event.thread) {
     printf("Stopped at event %u.%u:%" PRIu64 ". Each thread's last event:\n", event.thread->process->rank,
            event.thread->number, event.index);
-    standing_print(&session, stdout);
+    standing_print(&session);
   }
   const struct trace_ending *ending = ((const struct trace_process *)session.processes->pdata[0])->ending;
   bool has_execed = verdict.has_arrived && !event.thread && ending && ending->how == ENDING_EXEC;
@@ -194,6 +216,7 @@ static int run(char **operands) {
     alone_prepare(trace, command_parse_selection("--rank", only_rank), launcher, is_forced);
   if (!is_debugged)
     return replay(&request, event);
+  warn_of_exec(debugged);
   return debugger_run(
       &(struct debugger){request, debugged, event, is_forced, port, .arguments = gdb_arguments});
 }

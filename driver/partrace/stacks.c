@@ -108,7 +108,7 @@ static int run(char **operands) {
   uint64_t wall_time = (uint64_t)g_get_real_time() * 1000;
   struct selection *ranks = command_parse_ranks(trace, "--ranks", given.ranks);
   GError *error = NULL;
-  g_autoptr(GArray) all = whereabouts_find(trace, ranks, &error);
+  g_autoptr(GArray) all = whereabouts_find(trace, &(struct whereabouts_query){.ranks = ranks}, &error);
   command_check(error);
 
   g_autoptr(GPtrArray) groups = group_ranks(trace, ranks, all);

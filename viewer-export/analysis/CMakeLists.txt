@@ -1,3 +1,4 @@
 # What is worked out from a trace's events.
-add_library(analysis STATIC costs.c waits.c whereabouts.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(analysis STATIC ${sources})
 target_link_libraries(analysis PUBLIC trace)

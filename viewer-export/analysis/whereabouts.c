@@ -6,7 +6,7 @@
 
 // A timed function or a call that the thread is inside.
 struct scope {
-  struct waits_call call; // of a function, only `site` is set
+  struct open_call call; // of a function, only `site` is set
   uint64_t time;
   uint64_t event;
 };
@@ -15,6 +15,7 @@ struct follower {
   const struct trace_thread *thread;
   GArray *scopes;    // outermost first
   struct scope last; // the last event, with its site if that lies inside the innermost scope
+  uint64_t event_limit;
   bool is_polling;
   bool has_ended;
 };
@@ -31,17 +32,17 @@ static guint innermost_depth(const struct follower *follower, bool of_call) {
   return depth;
 }
 
-static void open_scope(struct follower *follower, const struct trace_event *event, struct waits_call call) {
+static void open_scope(struct follower *follower, const struct trace_event *event, struct open_call call) {
   g_array_append_vals(follower->scopes, &(struct scope){call, event->time, event->index}, 1);
 }
 
 static void begin_call(struct follower *follower, struct waits *waits, const struct trace_event *event,
                        struct event_begin begin) {
-  struct waits_call call = {.thread = event->thread,
-                            .function = trace_find_call(event->process, begin.call),
-                            .site = trace_find_site(event->process, begin.site),
-                            .object = begin.object,
-                            .argument = begin.argument};
+  struct open_call call = {.thread = event->thread,
+                           .function = trace_find_call(event->process, begin.call),
+                           .site = trace_find_site(event->process, begin.site),
+                           .object = begin.object,
+                           .argument = begin.argument};
   waits_begin(waits, &call);
   open_scope(follower, event, call);
 }
@@ -57,7 +58,7 @@ static void end_call(struct follower *follower, struct waits *waits, int64_t res
 }
 
 static void see_at(struct follower *follower, uint64_t site) {
-  follower->last.call = (struct waits_call){.site = trace_find_site(follower->thread->process, site)};
+  follower->last.call = (struct open_call){.site = trace_find_site(follower->thread->process, site)};
   follower->is_polling = false;
 }
 
@@ -69,7 +70,7 @@ static void follow(struct follower *follower, struct waits *waits, const struct 
   switch (event->kind) {
   case EVENT_enter:
     open_scope(follower, event,
-               (struct waits_call){.site = trace_find_site(event->process, as->enter.function)});
+               (struct open_call){.site = trace_find_site(event->process, as->enter.function)});
     see_at(follower, 0);
     break;
   case EVENT_leave:
@@ -121,28 +122,40 @@ static void free_follower(void *untyped) {
   g_free(follower);
 }
 
+static bool has_ended_process(const struct follower *follower, enum process_ending how) {
+  const struct trace_ending *ending = follower->thread->process->ending;
+  return follower->event_limit == UINT64_MAX && ending && ending->how == how &&
+         ending->thread == follower->thread->number;
+}
+
 // The thread that calls exit is nowhere any more.
 static bool is_alive(const struct follower *follower) {
-  const struct trace_ending *ending = follower->thread->process->ending;
-  return !follower->has_ended &&
-         !(ending && ending->how == ENDING_EXIT && ending->thread == follower->thread->number);
+  return follower->event_limit && !follower->has_ended && !has_ended_process(follower, ENDING_EXIT);
 }
 
 // Adds the followers of the threads that are still alive.
-static bool follow_process(const struct trace_process *process, struct waits *waits, GPtrArray *alive,
-                           GError **error) {
+static bool follow_process(const struct trace_process *process, const struct whereabouts_query *query,
+                           struct waits *waits, GPtrArray *alive, GError **error) {
   g_autoptr(GHashTable) followers = g_hash_table_new_full(NULL, NULL, NULL, free_follower);
+  guint unfinished = 0;
   for (guint i = 0; i < process->threads->len; i++) {
     struct follower follower = {process->threads->pdata[i], g_array_new(false, false, sizeof(struct scope)),
                                 .last.call.site = trace_find_site(process, 0)};
+    follower.event_limit =
+        query->count_events ? query->count_events(query->context, follower.thread) : UINT64_MAX;
+    unfinished += follower.event_limit > 0;
     g_hash_table_insert(followers, process->threads->pdata[i], g_memdup2(&follower, sizeof follower));
   }
   struct selection *rank = selection_new();
   selection_add(rank, process->rank, process->rank);
   struct trace_merge *merge = trace_merge_open(process->trace, &(struct trace_filter){.ranks = rank});
   GError *failure = NULL;
-  for (const struct trace_event *event; (event = trace_merge_next(merge, &failure));)
-    follow(g_hash_table_lookup(followers, event->thread), waits, event);
+  for (const struct trace_event *event; unfinished && (event = trace_merge_next(merge, &failure));) {
+    struct follower *follower = g_hash_table_lookup(followers, event->thread);
+    if (event->index < follower->event_limit)
+      follow(follower, waits, event);
+    unfinished -= event->index + 1 == follower->event_limit;
+  }
   trace_merge_close(merge);
   selection_free(rank);
 
@@ -176,7 +189,7 @@ static GArray *list_frames(const struct follower *follower, const struct trace_s
   GArray *frames = symbols_new_frames();
   const char *placed = append_site(frames, last_site, false); // a function whose line is listed already
   for (guint depth = follower->scopes->len; depth-- > 0;) {
-    const struct waits_call *call = &scope_at(follower, depth)->call;
+    const struct open_call *call = &scope_at(follower, depth)->call;
     if (call->function) {
       placed = append_site(frames, call->site, false);
       continue;
@@ -188,15 +201,21 @@ static GArray *list_frames(const struct follower *follower, const struct trace_s
   return frames;
 }
 
-static struct whereabouts conclude(const struct follower *follower, const struct waits *waits) {
+static struct whereabouts conclude(const struct follower *follower, const struct waits *waits,
+                                   bool names_ranks) {
   const struct trace_process *process = follower->thread->process;
   guint depth = innermost_depth(follower, true);
   bool is_in_call = depth && depth == follower->scopes->len;
   const struct scope *scope = is_in_call ? scope_at(follower, depth - 1) : &follower->last;
-  struct whereabouts found = {follower->thread, ACTIVITY_COMPUTING, .time = scope->time,
-                              .event = scope->event};
-  if (process->ending && process->ending->how == ENDING_FAULT &&
-      process->ending->thread == follower->thread->number) {
+  struct whereabouts found = {
+      follower->thread,         ACTIVITY_COMPUTING,
+      .site = scope->call.site, .time = scope->time,
+      .event = scope->event,    .is_at_end = follower->event_limit >= follower->thread->event_count};
+  if (!is_in_call && scope->call.function)
+    found.last_call = scope->call.function->name;
+  if (!scope->call.function && !found.site->id && follower->scopes->len)
+    found.site = scope_at(follower, follower->scopes->len - 1)->call.site;
+  if (has_ended_process(follower, ENDING_FAULT)) {
     found.activity = ACTIVITY_CRASHED;
     found.frames = symbols_resolve_backtrace(process);
   } else {
@@ -206,30 +225,37 @@ static struct whereabouts conclude(const struct follower *follower, const struct
       found.call = scope->call.function->name;
     }
   }
-  found.detail = found.call ? waits_explain(waits, &scope->call) : g_strdup("");
+  struct account account = {g_string_new(NULL), g_array_new(false, false, sizeof(struct blocker)),
+                            names_ranks};
+  if (found.call)
+    waits_explain(waits, &scope->call, &account);
+  found.detail = g_string_free(account.text, false);
+  found.blockers = account.blockers;
   return found;
 }
 
 static void clear_whereabouts(void *untyped) {
   struct whereabouts *found = untyped;
   g_free(found->detail);
+  g_array_unref(found->blockers);
   g_array_unref(found->frames);
 }
 
-GArray *whereabouts_find(const struct trace *trace, const struct selection *ranks, GError **error) {
+GArray *whereabouts_find(const struct trace *trace, const struct whereabouts_query *query, GError **error) {
   g_autoptr(GPtrArray) alive = g_ptr_array_new_with_free_func(free_follower);
   struct waits *waits = waits_new(trace);
   bool is_read = true;
   for (guint i = 0; i < trace->processes->len && is_read; i++) {
     const struct trace_process *process = trace->processes->pdata[i];
-    is_read = !selection_contains(ranks, process->rank) || follow_process(process, waits, alive, error);
+    is_read = !selection_contains(query->ranks, process->rank) ||
+              follow_process(process, query, waits, alive, error);
   }
   GArray *all = NULL;
   if (is_read) {
     all = g_array_new(false, false, sizeof(struct whereabouts));
     g_array_set_clear_func(all, clear_whereabouts);
     for (guint i = 0; i < alive->len; i++) {
-      struct whereabouts found = conclude(alive->pdata[i], waits);
+      struct whereabouts found = conclude(alive->pdata[i], waits, query->names_ranks);
       g_array_append_val(all, found);
     }
   }

@@ -1,7 +1,7 @@
 // Chrome trace JSON, in the form that Perfetto reads without loss. docs/exporting.md lists the names and
 // keys.
 #include "viewer-export/export/export.h"
-#include "viewer-export/export/output.h"
+#include "viewer-export/export/json_text.h"
 
 #include <inttypes.h>
 
@@ -57,71 +57,24 @@ static const char *const notice_categories[] = {
     [MODEL_ENDING] = "ending",
 };
 
-static GString *quote(const char *text) {
-  g_autofree char *valid = g_utf8_make_valid(text, -1);
-  GString *json = g_string_new("\"");
-  for (const char *letter = valid; *letter; letter++)
-    if (*letter == '"' || *letter == '\\' || g_ascii_iscntrl(*letter))
-      g_string_append_printf(json, "\\u%04x", *letter);
-    else
-      g_string_append_c(json, *letter);
-  return g_string_append_c(json, '"');
-}
-
 static void free_string(void *string) {
   if (string)
     g_string_free(string, true);
-}
-
-static void put_string(struct output *output, const GString *string) {
-  output_bytes(output, string->str, string->len);
-}
-
-static void put_quoted(struct output *output, const char *text) {
-  g_autoptr(GString) quoted = quote(text);
-  put_string(output, quoted);
-}
-
-static inline void put_unsigned(struct output *output, const char *key, uint64_t value) {
-  output_text(output, key);
-  output_number(output, value);
-}
-
-static inline void put_signed(struct output *output, const char *key, int64_t value) {
-  output_text(output, key);
-  output->cursor = digits_signed(output_reserve(output, DIGITS_MAX), value);
-}
-
-// A string, because JSON's numbers do not hold 64 bits.
-static inline void put_hexadecimal(struct output *output, const char *key, uint64_t value) {
-  output_text(output, key);
-  char *cursor = output_reserve(output, DIGITS_MAX);
-  *cursor = '"';
-  cursor = digits_hexadecimal(cursor + 1, value);
-  *cursor = '"';
-  output->cursor = cursor + 1;
-}
-
-static inline void put_microseconds(struct output *output, const char *key, uint64_t nanoseconds) {
-  output_text(output, key);
-  char *point = digits_decimal(output_reserve(output, DIGITS_MAX + 4), nanoseconds / 1000);
-  output->cursor = digits_decimal(point, 1000 + nanoseconds % 1000);
-  *point = '.';
 }
 
 static const struct site_json *find_site(struct chrome *chrome, const struct trace_site *site) {
   struct site_json *json = &chrome->sites[site->id];
   if (json->name)
     return json;
-  json->name = quote(site->id ? site->function : "unknown function");
-  json->arguments = g_string_prepend(quote(site->file), ",\"args\":{\"file\":");
+  json->name = json_quote(site->id ? site->function : "unknown function");
+  json->arguments = g_string_prepend(json_quote(site->file), ",\"args\":{\"file\":");
   g_string_append_printf(json->arguments, ",\"line\":%u", site->line);
   return json;
 }
 
 // Opens "args".
 static void put_site(struct chrome *chrome, const struct trace_site *site) {
-  put_string(chrome->output, find_site(chrome, site)->arguments);
+  json_verbatim(chrome->output, find_site(chrome, site)->arguments);
 }
 
 static void put_caller(struct chrome *chrome, const struct trace_site *site) {
@@ -129,16 +82,16 @@ static void put_caller(struct chrome *chrome, const struct trace_site *site) {
   if (!site->id)
     return;
   output_text(chrome->output, ",\"function\":");
-  put_string(chrome->output, find_site(chrome, site)->name);
+  json_verbatim(chrome->output, find_site(chrome, site)->name);
 }
 
 static void put_call_name(struct chrome *chrome, const struct trace_call *call) {
   GString *name = g_hash_table_lookup(chrome->call_names, call);
   if (!name) {
-    name = quote(call->name);
+    name = json_quote(call->name);
     g_hash_table_insert(chrome->call_names, (void *)call, name);
   }
-  put_string(chrome->output, name);
+  json_verbatim(chrome->output, name);
 }
 
 // Perfetto reserves id 0, wants every tid unique, and takes the thread whose tid is its pid for the main one.
@@ -156,7 +109,7 @@ static void end_event(struct chrome *chrome, const struct model_thread *thread) 
     g_string_printf(*json, "},\"pid\":%" PRIu64 ",\"tid\":%" PRIu64 "}", pid_of(thread->rank),
                     tid_of(chrome, thread));
   }
-  put_string(chrome->output, *json);
+  json_verbatim(chrome->output, *json);
 }
 
 static void end_state(struct chrome *chrome, const struct model_state *state) {
@@ -167,8 +120,8 @@ static void end_state(struct chrome *chrome, const struct model_state *state) {
 
 // Perfetto truncates a duration through a double; the fourth decimal keeps the last nanosecond.
 static void begin_slice(struct output *output, const struct model_state *state) {
-  put_microseconds(output, ",\n{\"ph\":\"X\",\"ts\":", state->begin);
-  put_microseconds(output, ",\"dur\":", state->end - state->begin);
+  json_microseconds(output, ",\n{\"ph\":\"X\",\"ts\":", state->begin);
+  json_microseconds(output, ",\"dur\":", state->end - state->begin);
   output_text(output, "1,\"name\":");
 }
 
@@ -186,11 +139,11 @@ static void write_construct(struct chrome *chrome, const struct model_state *sta
   output_text(chrome->output, ",\"cat\":\"openmp\"");
   put_caller(chrome, state->site);
   if (construct_json[construct->kind].number_key)
-    put_unsigned(chrome->output, construct_json[construct->kind].number_key, construct->number);
+    json_unsigned(chrome->output, construct_json[construct->kind].number_key, construct->number);
   if (construct_json[construct->kind].size_key)
-    put_unsigned(chrome->output, construct_json[construct->kind].size_key, construct->size);
+    json_unsigned(chrome->output, construct_json[construct->kind].size_key, construct->size);
   if (construct->kind == MODEL_REGION)
-    put_unsigned(chrome->output, ",\"thread_num\":", construct->thread_number);
+    json_unsigned(chrome->output, ",\"thread_num\":", construct->thread_number);
   end_state(chrome, state);
 }
 
@@ -198,7 +151,7 @@ static void write_function(struct chrome *chrome, const struct model_state *stat
   if (hides(chrome, state))
     return;
   begin_slice(chrome->output, state);
-  put_string(chrome->output, find_site(chrome, state->site)->name);
+  json_verbatim(chrome->output, find_site(chrome, state->site)->name);
   output_text(chrome->output, ",\"cat\":\"function\"");
   put_site(chrome, state->site);
   end_state(chrome, state);
@@ -206,22 +159,22 @@ static void write_function(struct chrome *chrome, const struct model_state *stat
 
 static void put_mpi_details(struct output *output, const struct model_call *call) {
   if (call->sent.messages == 1) {
-    put_signed(output, ",\"destination\":", call->sent.peer);
-    put_signed(output, ",\"sent_tag\":", call->sent.tag);
+    json_signed(output, ",\"destination\":", call->sent.peer);
+    json_signed(output, ",\"sent_tag\":", call->sent.tag);
   }
   if (call->received.messages == 1) {
-    put_signed(output, ",\"source\":", call->received.peer);
-    put_signed(output, ",\"received_tag\":", call->received.tag);
+    json_signed(output, ",\"source\":", call->received.peer);
+    json_signed(output, ",\"received_tag\":", call->received.tag);
   }
   if (call->is_collective) {
-    put_hexadecimal(output, ",\"communicator\":", call->collective.communicator);
+    json_hexadecimal(output, ",\"communicator\":", call->collective.communicator);
     if (call->collective.root >= 0)
-      put_signed(output, ",\"root\":", call->collective.root);
+      json_signed(output, ",\"root\":", call->collective.root);
   }
   if (call->is_collective || call->sent.messages)
-    put_unsigned(output, ",\"sent_bytes\":", call->sent.bytes + call->collective.sent_bytes);
+    json_unsigned(output, ",\"sent_bytes\":", call->sent.bytes + call->collective.sent_bytes);
   if (call->is_collective || call->received.messages)
-    put_unsigned(output, ",\"received_bytes\":", call->received.bytes + call->collective.received_bytes);
+    json_unsigned(output, ",\"received_bytes\":", call->received.bytes + call->collective.received_bytes);
 }
 
 static void write_call(struct chrome *chrome, const struct model_state *state) {
@@ -235,16 +188,16 @@ static void write_call(struct chrome *chrome, const struct model_state *state) {
   output_text(output, "\"");
   put_caller(chrome, state->site);
   if (call->object)
-    put_hexadecimal(output, ",\"object\":", call->object);
+    json_hexadecimal(output, ",\"object\":", call->object);
   if (call->condition)
-    put_hexadecimal(output, ",\"condition\":", call->condition);
+    json_hexadecimal(output, ",\"condition\":", call->condition);
   if (role == ROLE_thread_join || role == ROLE_thread_detach)
-    put_signed(output, ",\"thread\":", (int64_t)call->argument);
+    json_signed(output, ",\"thread\":", (int64_t)call->argument);
   if (role == ROLE_omp_task_create)
-    put_unsigned(output, ",\"task\":", call->argument);
+    json_unsigned(output, ",\"task\":", call->argument);
   // An input's result is the program's data, which an export does not pass on.
   if (call->result && role != ROLE_input)
-    put_signed(output, ",\"result\":", call->result);
+    json_signed(output, ",\"result\":", call->result);
   put_mpi_details(output, call);
   end_state(chrome, state);
 }
@@ -256,11 +209,11 @@ static void write_transfer(struct chrome *chrome, const struct model_state *stat
   output_text(output, transfer->is_write ? "\"transfer to write\"" : "\"transfer to read\"");
   output_text(output, ",\"cat\":\"transfer\"");
   put_caller(chrome, state->site);
-  put_hexadecimal(output, ",\"address\":", transfer->address);
-  put_unsigned(output, ",\"cache_lines\":", transfer->lines);
+  json_hexadecimal(output, ",\"address\":", transfer->address);
+  json_unsigned(output, ",\"cache_lines\":", transfer->lines);
   output_text(output, ",\"from_threads\":\"");
   for (size_t i = 0; i < transfer->source_count; i++)
-    put_unsigned(output, i ? "," : "", transfer->sources[i]);
+    json_unsigned(output, i ? "," : "", transfer->sources[i]);
   output_text(output, "\"");
   end_state(chrome, state);
 }
@@ -270,17 +223,17 @@ static void begin_hold_event(struct chrome *chrome, const struct model_state *st
                              uint64_t time) {
   struct output *output = chrome->output;
   uint64_t number = state->thread->recorded->number;
-  put_microseconds(output, start, time);
-  put_unsigned(output, ",\"name\":\"lock held by thread ", number);
-  put_hexadecimal(output,
-                  "\",\"cat\":\"hold\",\"id2\":{\"local\":", number << HOLD_ID_SHIFT | state->hold.slot);
+  json_microseconds(output, start, time);
+  json_unsigned(output, ",\"name\":\"lock held by thread ", number);
+  json_hexadecimal(output,
+                   "\",\"cat\":\"hold\",\"id2\":{\"local\":", number << HOLD_ID_SHIFT | state->hold.slot);
   output_text(output, "}");
 }
 
 static void write_hold(struct chrome *chrome, const struct model_state *state) {
   begin_hold_event(chrome, state, ",\n{\"ph\":\"b\",\"ts\":", state->begin);
   put_caller(chrome, state->site);
-  put_hexadecimal(chrome->output, ",\"object\":", state->hold.object);
+  json_hexadecimal(chrome->output, ",\"object\":", state->hold.object);
   if (state->hold.is_shared)
     output_text(chrome->output, ",\"shared\":true");
   end_state(chrome, state);
@@ -290,8 +243,8 @@ static void write_hold(struct chrome *chrome, const struct model_state *state) {
 }
 
 static void write_thread_name(struct chrome *chrome, const struct model_thread *thread) {
-  put_unsigned(chrome->output, ",\n{\"ph\":\"M\",\"name\":\"thread_name\",\"args\":{\"name\":\"thread ",
-               thread->recorded->number);
+  json_unsigned(chrome->output, ",\n{\"ph\":\"M\",\"name\":\"thread_name\",\"args\":{\"name\":\"thread ",
+                thread->recorded->number);
   output_text(chrome->output, "\"");
   end_event(chrome, thread);
 }
@@ -323,20 +276,20 @@ static void write_state(void *context, const struct model_state *state) {
 static void write_link_end(struct chrome *chrome, const struct model_link *link, bool is_arrival) {
   struct output *output = chrome->output;
   const struct model_point *point = is_arrival ? &link->to : &link->from;
-  put_microseconds(output, ",\n{\"ph\":\"X\",\"dur\":0,\"ts\":", point->time);
+  json_microseconds(output, ",\n{\"ph\":\"X\",\"dur\":0,\"ts\":", point->time);
   output_text(output, ",\"name\":\"");
   output_text(output, link_names[link->kind][1 + is_arrival]);
   output_text(output, "\",\"cat\":\"");
   output_text(output, link_names[link->kind][0]);
-  put_hexadecimal(output, "\",\"bind_id\":", chrome->arrows);
+  json_hexadecimal(output, "\",\"bind_id\":", chrome->arrows);
   output_text(output, is_arrival ? ",\"flow_in\":true" : ",\"flow_out\":true");
   put_site(chrome, point->site);
   if (link->kind == MODEL_MESSAGE) {
-    put_hexadecimal(output, ",\"communicator\":", link->object);
-    put_signed(output, ",\"tag\":", link->tag);
-    put_unsigned(output, ",\"bytes\":", link->bytes);
+    json_hexadecimal(output, ",\"communicator\":", link->object);
+    json_signed(output, ",\"tag\":", link->tag);
+    json_unsigned(output, ",\"bytes\":", link->bytes);
   } else if (link->kind == MODEL_HAND_OVER) {
-    put_hexadecimal(output, ",\"object\":", link->object);
+    json_hexadecimal(output, ",\"object\":", link->object);
   }
   end_event(chrome, point->thread);
 }
@@ -351,35 +304,35 @@ static void write_link(void *context, const struct model_link *link) {
 static void write_instant(void *context, const struct model_instant *instant) {
   struct chrome *chrome = context;
   bool is_signal = instant->kind == MODEL_SIGNAL;
-  put_microseconds(chrome->output, ",\n{\"ph\":\"i\",\"s\":\"t\",\"ts\":", instant->time);
+  json_microseconds(chrome->output, ",\n{\"ph\":\"i\",\"s\":\"t\",\"ts\":", instant->time);
   output_text(chrome->output, is_signal ? ",\"name\":\"signal\",\"cat\":\"signal\""
                                         : ",\"name\":\"failed polls\",\"cat\":\"polls\"");
   put_site(chrome, instant->site);
-  put_unsigned(chrome->output, is_signal ? ",\"signal\":" : ",\"count\":", instant->value);
+  json_unsigned(chrome->output, is_signal ? ",\"signal\":" : ",\"count\":", instant->value);
   end_event(chrome, instant->thread);
 }
 
 static void end_process_event(struct output *output, const struct trace_process *process) {
-  put_unsigned(output, "},\"pid\":", pid_of(process->rank));
-  put_unsigned(output, ",\"tid\":", pid_of(process->rank));
+  json_unsigned(output, "},\"pid\":", pid_of(process->rank));
+  json_unsigned(output, ",\"tid\":", pid_of(process->rank));
   output_text(output, "}");
 }
 
 static void write_notice(void *context, const struct model_notice *notice) {
   struct chrome *chrome = context;
-  put_microseconds(chrome->output, ",\n{\"ph\":\"i\",\"s\":\"p\",\"ts\":", notice->time);
+  json_microseconds(chrome->output, ",\n{\"ph\":\"i\",\"s\":\"p\",\"ts\":", notice->time);
   output_format(chrome->output, ",\"cat\":\"%s\",\"name\":", notice_categories[notice->kind]);
-  put_quoted(chrome->output, notice->text);
+  json_quoted(chrome->output, notice->text);
   put_site(chrome, notice->site);
   end_process_event(chrome->output, notice->process);
 }
 
 static void write_counter(void *context, const struct model_counter *counter) {
   struct output *output = ((struct chrome *)context)->output;
-  put_microseconds(output, ",\n{\"ph\":\"C\",\"ts\":", counter->time);
+  json_microseconds(output, ",\n{\"ph\":\"C\",\"ts\":", counter->time);
   output_text(output, ",\"name\":");
-  put_quoted(output, counter->name);
-  put_signed(output, ",\"args\":{\"count\":", counter->value);
+  json_quoted(output, counter->name);
+  json_signed(output, ",\"args\":{\"count\":", counter->value);
   end_process_event(output, counter->process);
 }
 
@@ -391,10 +344,10 @@ static void write_process_names(const struct chrome *chrome) {
     g_autofree char *name = model_process_name(process);
     output_text(output, i ? ",\n" : "\n");
     output_text(output, "{\"ph\":\"M\",\"name\":\"process_name\",\"args\":{\"name\":");
-    put_quoted(output, name);
+    json_quoted(output, name);
     end_process_event(output, process);
-    put_unsigned(output,
-                 ",\n{\"ph\":\"M\",\"name\":\"process_sort_index\",\"args\":{\"sort_index\":", process->rank);
+    json_unsigned(
+        output, ",\n{\"ph\":\"M\",\"name\":\"process_sort_index\",\"args\":{\"sort_index\":", process->rank);
     end_process_event(output, process);
   }
 }

@@ -20,9 +20,9 @@ static bool precedes(const struct source *a, const struct source *b) {
   return a->time != b->time ? a->time < b->time : a->stream < b->stream;
 }
 
-static void sift_down(struct trace_merge *merge, size_t place) {
+// Fills the vacant `place`.
+static inline void sift_down(struct trace_merge *merge, size_t place, struct source moving) {
   struct source *heap = merge->heap;
-  struct source moving = heap[place];
   for (size_t child; (child = 2 * place + 1) < merge->heap_size; place = child) {
     if (child + 1 < merge->heap_size && precedes(&heap[child + 1], &heap[child]))
       child++;
@@ -63,8 +63,7 @@ struct trace_merge *trace_merge_open(const struct trace *trace, const struct tra
   merge->heap = g_new(struct source, merge->heap_size);
   for (size_t i = merge->heap_size; i-- > 0;) {
     const struct trace_thread *thread = g_array_index(merge->streams, struct stream, i).thread;
-    merge->heap[i] = (struct source){.time = thread ? thread->first_time : 0, .stream = i};
-    sift_down(merge, i);
+    sift_down(merge, i, (struct source){.time = thread ? thread->first_time : 0, .stream = i});
   }
   return merge;
 }
@@ -80,11 +79,9 @@ const struct trace_event *trace_merge_next(struct trace_merge *merge, GError **e
     enum stream_state state = stream_advance(stream, error);
     if (state == STREAM_FAILED)
       return NULL;
-    if (state == STREAM_ENDED)
-      *first = merge->heap[--merge->heap_size];
-    else
-      *first = (struct source){stream->next_time, first->stream, true};
-    sift_down(merge, 0);
+    sift_down(merge, 0,
+              state == STREAM_ENDED ? merge->heap[--merge->heap_size]
+                                    : (struct source){stream->next_time, first->stream, true});
   }
   return NULL;
 }

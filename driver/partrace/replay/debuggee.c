@@ -107,8 +107,10 @@ static void follow(struct debuggee *debuggee, struct halt *halt) {
   struct job *job = &debuggee->job;
   const struct session_control *control = job->session->control;
   bool has_halted = false;
-  while (!has_ended(debuggee) && !job->interruption) {
+  while (!has_ended(debuggee)) {
     bool is_job_whole = job_pause(job);
+    if (job->interruption)
+      return;
     if (is_paused(debuggee)) {
       job->last_progress = g_get_monotonic_time();
       debuggee->running_rounds = 0;

@@ -18,7 +18,7 @@
 
 #define START_REQUEST "start"
 
-enum { POLL_MILLISECONDS = 20, READ_SIZE = 4096 };
+enum { POLL_MILLISECONDS = 20, READ_SIZE = 4096, TIME_TO_END = 2 * G_USEC_PER_SEC };
 
 static int open_socket(const char *path, bool listens) {
   struct sockaddr_un address = {.sun_family = AF_UNIX};
@@ -92,6 +92,14 @@ G_NORETURN static void answer(const struct debugger *debugger, int connection, c
   exit(0);
 }
 
+static gboolean interrupt_supervisor(gpointer pid, gpointer unused, gpointer unused_too) {
+  (void)unused;
+  (void)unused_too;
+  kill(GPOINTER_TO_INT(pid), SIGTERM);
+  return true;
+}
+
+// A run ends soon after its debugger, unless that has detached from it, as it does to follow a forked child.
 static int serve(const struct debugger *debugger, int listener, GPid gdb) {
   sigset_t endings;
   sigemptyset(&endings);
@@ -101,6 +109,7 @@ static int serve(const struct debugger *debugger, int listener, GPid gdb) {
   sigaddset(&blocked, SIGINT);
   sigaddset(&blocked, SIGQUIT);
   sigprocmask(SIG_BLOCK, &blocked, NULL);
+  gint64 deadline = G_MAXINT64;
   int result = 0;
   int failure = 0; // the last run's, if it could not start
   g_autoptr(GHashTable) supervisors = g_hash_table_new(NULL, NULL);
@@ -111,7 +120,10 @@ static int serve(const struct debugger *debugger, int listener, GPid gdb) {
     if (pid > 0 && pid == gdb) {
       result = WIFSIGNALED(status) ? JOB_SIGNAL_STATUS + WTERMSIG(status) : WEXITSTATUS(status);
       gdb = 0;
+      deadline = g_get_monotonic_time() + TIME_TO_END;
     }
+    if (g_get_monotonic_time() > deadline)
+      g_hash_table_foreach_remove(supervisors, interrupt_supervisor, NULL);
     if (g_hash_table_remove(supervisors, GINT_TO_POINTER(pid)) && WIFEXITED(status))
       failure = WEXITSTATUS(status);
     if (sigtimedwait(&endings, NULL, &(struct timespec){0}) > 0 && gdb)

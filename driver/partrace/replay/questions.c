@@ -4,7 +4,6 @@
 #include "driver/partrace/event_output.h"
 #include "driver/partrace/replay/causes.h"
 #include "driver/partrace/replay/standing.h"
-#include "driver/partrace/replay/waits.h"
 #include "driver/partrace/replay/writer.h"
 
 #include <inttypes.h>
@@ -87,13 +86,13 @@ static void answer_goal(const struct debugger *debugger, char **arguments) {
 static void answer_threads(const struct debugger *debugger, char **arguments) {
   (void)arguments;
   struct session session = join_run(debugger);
-  standing_print(&session, stdout);
+  standing_print(&session);
 }
 
 static void answer_waits(const struct debugger *debugger, char **arguments) {
   (void)arguments;
   struct session session = join_run(debugger);
-  waits_print(&session, stdout);
+  standing_print_waits(&session);
 }
 
 // What the script cannot find in a runtime without debug information, as JSON.
