@@ -49,8 +49,16 @@ bool canReload(const Instruction &instruction) {
   if (!load || !load->isSimple())
     return false;
   const Type *type = load->getType();
-  if (type->isFloatTy() || type->isDoubleTy())
-    return !instruction.getFunction()->getFnAttribute("target-features").getValueAsString().contains("-sse");
+  const Type *lane = type->getScalarType();
+  const bool isFloating = lane->isFloatTy() || lane->isDoubleTy();
+  if (isFloating || type->isVectorTy()) {
+    const StringRef features =
+        instruction.getFunction()->getFnAttribute("target-features").getValueAsString();
+    const bool fitsRegister =
+        !type->isVectorTy() || (type->getPrimitiveSizeInBits() == 128 &&
+                                (isFloating || lane->isIntegerTy(32) || lane->isIntegerTy(64)));
+    return fitsRegister && features.contains("+sse2") && !features.contains("-sse");
+  }
   return type->isPointerTy() || type->isIntegerTy(8) || type->isIntegerTy(16) || type->isIntegerTy(32) ||
          type->isIntegerTy(64);
 }

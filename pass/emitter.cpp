@@ -21,6 +21,8 @@ partrace_site_kind siteKind(const Access &access) {
 }
 
 const char *moveOf(const Instruction &load) {
+  if (load.getType()->isVectorTy())
+    return "movups";
   if (!load.getType()->isFloatingPointTy())
     return "mov";
   return load.getType()->isFloatTy() ? "movss" : "movsd";

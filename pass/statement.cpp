@@ -34,7 +34,7 @@ Statement::Statement(const StatementContext &shared, Tick use, Scratch need, Sta
   if ((reach == State::Used || isInStrip) && !isForExecutable(*block->getModule()))
     stateOffset = output("=&r", word);
   if (value)
-    updated = output(value->getType()->isFloatingPointTy() ? "=&x" : "=&r", value->getType());
+    updated = output(value->getType()->isIntOrPtrTy() ? "=&r" : "=&x", value->getType());
   if (use == Tick::Read)
     tick = input("r", context.builder.CreateLoad(word, context.tick));
   else if (use == Tick::Updated)

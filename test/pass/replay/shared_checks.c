@@ -1,5 +1,8 @@
 // Races through accesses that share a check replay.
 // RUN: for flags in -O0 -O2 '-O2 -march=native -fPIC'; do %same-and-replays c $flags %s || exit; done
+// RUN: %pclang -O2 -S -emit-llvm %s -o - | %sketch | FileCheck %s
+// CHECK-LABEL: define {{.*}} @updates
+// CHECK-COUNT-6: CHECK update
 #include "../Inputs/race.h"
 
 static uint64_t updates(uint64_t seed) {
@@ -9,11 +12,13 @@ static uint64_t updates(uint64_t seed) {
     _Alignas(64) float single;
     _Alignas(64) double wide;
     _Alignas(64) char *pointer;
+    _Alignas(64) uint64_t __attribute__((vector_size(16))) pair;
   } cells[2];
   uint64_t seen = cells[seed % 2].byte += (uint8_t)seed;
   seen += cells[seen % 2].half ^= (uint16_t)seed;
   seen += (uint64_t)(cells[seen % 2].single += (float)(seed % 5));
   seen += (uint64_t)(cells[seen % 2].wide += (double)(seed % 7));
+  seen += (cells[seen % 2].pair += seed)[1];
   return seen + (uintptr_t)(cells[seen % 2].pointer += seed % 9);
 }
 
