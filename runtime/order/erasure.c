@@ -129,7 +129,8 @@ static bool is_still_erased(const struct erased_check *check) {
          memcmp(check->code + 1, no_ops + 1, check->size - 1U) == 0;
 }
 
-void erasure_undo(void) {
+void erasure_undo(void *unused) {
+  (void)unused;
   give_up();
   erasure_has_begun = false;
   lock_acquire(&lock);

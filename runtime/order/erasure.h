@@ -27,7 +27,8 @@ void erasure_poll(uint64_t tick);
 void erasure_miss(const struct slow_arguments *arguments);
 
 // Puts every check back, before a second thread starts or the first needs its map.
-void erasure_undo(void);
+// It takes no context, but has the type that vectors_keep_during needs.
+void erasure_undo(void *unused);
 // An unrecorded thread is about to run compiled code, which must not change under it.
 void erasure_forbid(void);
 

@@ -8,10 +8,11 @@
 #include "runtime/order/slow_paths.h"
 #include "runtime/order/timing.h"
 #include "runtime/os/segment.h"
+#include "runtime/os/vectors.h"
 
 void thread_use_map(struct thread *self, const uint8_t *map) {
   if (erasure_has_begun && (!thread_is_alone || map != thread_open_map))
-    erasure_undo();
+    vectors_keep_during(erasure_undo, NULL);
   if (self->map_in_use != map)
     segment_set(map, thread_may_write_segment);
   self->map_in_use = map;
