@@ -243,38 +243,47 @@ uint64_t directory_open_lines(const struct thread *self, uint32_t block, bool is
   return is_write ? self->holdings[block].open.write : self->holdings[block].open.read;
 }
 
-// Holds at most one region's lock, and a second while a block at a region's start is closed.
-static bool try_close(struct thread *self, uint32_t block, struct lock **held) {
-  struct lock *lock = directory_lock(directory_region_of(block));
-  if (*held != lock) {
-    if (*held)
-      lock_release(*held);
-    *held = lock_try(lock) ? lock : NULL;
-  }
-  struct lock *preceding = directory_lock(directory_region_of(block + MAP_BLOCKS - 1));
-  if (!*held || (preceding != lock && !lock_try(preceding)))
-    return false;
+// The regions of a block and of the one before it, whose last span bit closing changes.
+struct region_pair {
+  uint32_t low;
+  uint32_t high;
+};
+
+static struct region_pair regions_around(uint32_t block) {
+  uint32_t own = directory_region_of(block);
+  uint32_t preceding = directory_region_of(block + MAP_BLOCKS - 1);
+  return own < preceding ? (struct region_pair){own, preceding} : (struct region_pair){preceding, own};
+}
+
+static void for_both(struct region_pair pair, void (*operation)(struct lock *)) {
+  operation(directory_lock(pair.low));
+  if (pair.high != pair.low)
+    operation(directory_lock(pair.high));
+}
+
+static void close_block(struct thread *self, uint32_t block) {
   struct holding *mine = &self->holdings[block];
   mine->open = (struct permissions){0};
   mine->closed_at = position_of(self);
   mine->closings_left -= mine->closings_left != 0;
   mine->place = 0;
   permission_map_store(self->map, block, mine->open);
-  if (preceding != lock)
-    lock_release(preceding);
-  return true;
 }
 
-// A block whose lock is busy stays open, which is always correct.
+// The thread is parked, so whoever holds a lock does not wait for it.
 static void close_from(struct thread *self, uint32_t first) {
-  struct lock *held = NULL;
-  uint32_t kept = first;
-  for (uint32_t i = first; i < self->closable_count; i++)
-    if (!try_close(self, self->closable[i], &held))
-      place_closable(self, kept++, self->closable[i]);
-  if (held)
-    lock_release(held);
-  self->closable_count = self->unguarded_count = kept;
+  for (uint32_t i = first; i < self->closable_count;) {
+    struct region_pair held = regions_around(self->closable[i]);
+    for_both(held, lock_acquire);
+    for (; i < self->closable_count; i++) {
+      struct region_pair needed = regions_around(self->closable[i]);
+      if ((needed.low != held.low && needed.low != held.high) || needed.high != held.high)
+        break;
+      close_block(self, self->closable[i]);
+    }
+    for_both(held, lock_release);
+  }
+  self->closable_count = self->unguarded_count = first;
 }
 
 void directory_close_all(struct thread *self) { close_from(self, 0); }
