@@ -65,10 +65,15 @@ int stream_put_byte(enum call_id call, FILE *file, int byte);
 // The same for ungetc, and for feof and ferror.
 int stream_unget_byte(FILE *file, int byte);
 int stream_get_flag(enum call_id call, FILE *file, int flag);
+// Ends another thread's run. The caller has the turn.
+void stream_evict_tenant(struct stream *stream);
 
-// In stream_open.c. Without `may_wait` it skips the streams that other threads hold.
-int stream_flush_all(bool may_wait);
+// The open streams, in stream_list.c. A null FILE stays null.
 void stream_start_list(void);
+FILE *stream_enlist(FILE *file, bool has_descriptor);
+void stream_delist(const FILE *file);
+// Without `may_wait` it skips the streams that other threads hold.
+int stream_flush_all(bool may_wait);
 
 // Routes stdio's own system calls through the runtime; in stream_slots.c. Call it inside a hook.
 void stream_install_slots(void);

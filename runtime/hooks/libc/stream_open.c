@@ -1,5 +1,6 @@
 // Opening and closing streams. The C library makes each FILE on /dev/null, and it then gets a descriptor
 // from the wrapped open, which in replay need not exist.
+#include "runtime/heap/heap.h"
 #include "runtime/hooks/files/descriptors.h"
 #include "runtime/hooks/files/open.h"
 #include "runtime/hooks/files/transfer.h"
@@ -9,6 +10,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio_ext.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -17,75 +19,8 @@
 
 // Not -1, which would mean that the FILE is closed.
 enum { NO_DESCRIPTOR = -2 };
-
-// The program's streams, latest first. The turn of a FILE that serves for nothing else guards the list.
-static struct stream *open_streams;
-static FILE *list_guard;
-
-void stream_start_list(void) {
-  list_guard = REAL(fopencookie)(NULL, "r", (cookie_io_functions_t){0});
-  FILE *standard[] = {stdin, stdout, stderr};
-  for (size_t i = 0; i < 3; i++) {
-    struct stream *stream = stream_find_or_add(standard[i]);
-    if (stream) {
-      stream->is_recorded = true;
-      stream->next_open = open_streams;
-      open_streams = stream;
-    }
-  }
-}
-
-static FILE *enlist(FILE *file, bool has_descriptor) {
-  struct hook hook;
-  if (!file || !hook_enter(&hook, CALL_fopen, NULL, 0))
-    return file;
-  stream_install_slots();
-  struct stream *stream = stream_find_or_add(file);
-  hook_leave(&hook);
-  USE_STREAM(CALL_fopen, list_guard, 0);
-  if (stream && use.stream) {
-    stream->is_recorded = has_descriptor;
-    stream->next_open = open_streams;
-    open_streams = stream;
-  }
-  return file;
-}
-
-static void delist(const FILE *file) {
-  USE_STREAM(CALL_fclose, list_guard, 0);
-  if (!use.stream)
-    REAL(flockfile)(list_guard);
-  struct stream **link = &open_streams;
-  while (*link && (*link)->file != file)
-    link = &(*link)->next_open;
-  if (*link)
-    *link = (*link)->next_open;
-  if (!use.stream)
-    REAL(funlockfile)(list_guard);
-}
-
-int stream_flush_all(bool may_wait) {
-  USE_STREAM(CALL_fflush, list_guard, 0);
-  if (!use.stream)
-    return may_wait ? REAL(fflush)(NULL) : 0;
-  int result = 0;
-  for (const struct stream *stream = open_streams; stream; stream = stream->next_open) {
-    struct stream_use turn;
-    if (!__fwritable(stream->file) || !stream_try(&turn, CALL_fflush, stream->file, 0, may_wait))
-      continue;
-    if (__fpending(stream->file))
-      result |= fflush_unlocked(stream->file);
-    stream_leave(&turn);
-  }
-  return result;
-}
-
-DEFINE_WRAPPER(int, fflush, (FILE * file)) {
-  if (!file)
-    return stream_flush_all(true);
-  USE_STREAM(CALL_fflush, file, 0);
-  return NEXT(fflush)(file);
-}
+// Room for a FILE with its lock and its wide state.
+enum { FILE_BLOCK_SIZE = 640 };
 
 struct mode {
   int flags;
@@ -106,13 +41,35 @@ static bool parse_mode(const char *text, struct mode *mode) {
   return true;
 }
 
-// A FILE without a descriptor: a new one, or `old` reset.
+// Others may get the block next, and must not find the C library's addresses in it.
+static void free_block(void *block) {
+  if (block)
+    memset(block, 0, FILE_BLOCK_SIZE);
+  free(block);
+}
+
+// Returns the FILE's block if the caller is to free that.
+static void *close_blank(FILE *file) {
+  void *block = heap_owns(file) ? file : NULL;
+  __auto_type close_really = REAL(fclose);
+  file->_fileno = NO_DESCRIPTOR;
+  heap_lend(block, 0);
+  close_really(file);
+  heap_lend(NULL, 0);
+  return block;
+}
+
+// A FILE without a descriptor: a new one, in the program's heap, or `old` reset.
 static FILE *make_blank(const struct mode *mode, FILE *old) {
+  void *block = !old && heap_is_available() ? heap_allocate(FILE_BLOCK_SIZE, 1, NULL) : NULL;
   struct hook hook;
   bool is_hooked = hook_enter(&hook, CALL_fopen, NULL, 0);
   if (old)
     old->_fileno = (int)OS_CALL(open, BLANK_FILE, O_RDONLY | O_CLOEXEC);
-  FILE *file = old ? REAL(freopen)(BLANK_FILE, mode->text, old) : REAL(fopen)(BLANK_FILE, mode->text);
+  __auto_type open_new = REAL(fopen);
+  heap_lend(block, FILE_BLOCK_SIZE);
+  FILE *file = old ? REAL(freopen)(BLANK_FILE, mode->text, old) : open_new(BLANK_FILE, mode->text);
+  heap_lend(NULL, 0);
   if (file) {
     OS_CALL(close, file->_fileno);
     file->_fileno = NO_DESCRIPTOR;
@@ -123,7 +80,11 @@ static FILE *make_blank(const struct mode *mode, FILE *old) {
   if (!file)
     hook_keep_errno(&hook);
   bool has_failed = hook_end(&hook, NULL, file ? 0 : -1) != 0;
+  if (has_failed && file && !old)
+    close_blank(file);
   hook_leave(&hook);
+  if (has_failed)
+    free_block(block);
   return has_failed ? NULL : file;
 }
 
@@ -131,10 +92,10 @@ static void free_blank(FILE *file) {
   int error = errno;
   struct hook hook;
   bool is_hooked = hook_enter(&hook, CALL_fclose, NULL, 0);
-  file->_fileno = NO_DESCRIPTOR;
-  REAL(fclose)(file);
+  void *block = close_blank(file);
   if (is_hooked)
     hook_leave(&hook);
+  free_block(block);
   errno = error;
 }
 
@@ -158,7 +119,7 @@ static FILE *attach(FILE *file, int number) {
     return NULL;
   }
   file->_fileno = number;
-  return enlist(file, true);
+  return stream_enlist(file, true);
 }
 
 DEFINE_WRAPPER(FILE *, fopen, (const char *path, const char *mode_text)) {
@@ -234,7 +195,7 @@ DEFINE_WRAPPER(int, fclose, (FILE * file)) {
   }
   int result = 0;
   if (stream)
-    delist(file);
+    stream_delist(file);
   if (!stream || !retire(stream, &result))
     return NEXT(fclose)(file);
   int number = file->_fileno;
@@ -245,11 +206,11 @@ DEFINE_WRAPPER(int, fclose, (FILE * file)) {
 
 // These have no descriptor, but fflush(NULL) must find them.
 DEFINE_WRAPPER(FILE *, fmemopen, (void *memory, size_t size, const char *mode)) {
-  return enlist(NEXT(fmemopen)(memory, size, mode), false);
+  return stream_enlist(NEXT(fmemopen)(memory, size, mode), false);
 }
 
 DEFINE_WRAPPER(FILE *, fopencookie, (void *cookie, const char *mode, cookie_io_functions_t functions)) {
-  return enlist(NEXT(fopencookie)(cookie, mode, functions), false);
+  return stream_enlist(NEXT(fopencookie)(cookie, mode, functions), false);
 }
 
 DEFINE_WRAPPER(FILE *, setmntent, (const char *path, const char *mode)) { return wrapper_fopen(path, mode); }

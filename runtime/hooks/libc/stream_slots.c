@@ -17,6 +17,7 @@ ssize_t _IO_file_read(FILE *file, void *buffer, ssize_t size);
 off_t _IO_file_seek(FILE *file, off_t offset, int whence);
 int _IO_file_stat(FILE *file, void *status);
 int _IO_file_underflow(FILE *file);
+int _IO_file_sync(FILE *file);
 void _IO_doallocbuf(FILE *file);
 
 enum { SLOT_COUNT = 21, PSEUDO_TERMINAL_MAJOR = 136 };
@@ -88,6 +89,14 @@ static int underflow_slot(FILE *file) {
   return byte;
 }
 
+// Before its message, error flushes stdout without passing the wrapper.
+static int sync_slot(FILE *file) {
+  if (!is_recorded(file) || stream_has_turn(stream_find(file)))
+    return REAL(_IO_file_sync)(file);
+  USE_STREAM(CALL_fflush, file, 0);
+  return REAL(_IO_file_sync)(file);
+}
+
 // Decides a stream's buffer size and mode. glibc asks the kernel whether a character device is a terminal
 // unless its number says so, so the answer is folded into the status.
 static int stat_slot(FILE *file, struct stat *status) {
@@ -105,14 +114,12 @@ static int stat_slot(FILE *file, struct stat *status) {
 static const struct {
   const char *original;
   void *replacement;
-} replacements[] = {{"_IO_file_write", write_slot},
-                    {"_IO_file_read", read_slot},
-                    {"_IO_file_seek", seek_slot},
-                    {"_IO_file_stat", stat_slot},
-                    {"_IO_file_underflow", underflow_slot}};
+} replacements[] = {{"_IO_file_write", write_slot}, {"_IO_file_read", read_slot},
+                    {"_IO_file_seek", seek_slot},   {"_IO_file_stat", stat_slot},
+                    {"_IO_file_sync", sync_slot},   {"_IO_file_underflow", underflow_slot}};
 
-// A wide stream has an underflow of its own, the last of the above.
-enum { NARROW_SLOTS = sizeof replacements / sizeof *replacements, WIDE_SLOTS = NARROW_SLOTS - 1 };
+// A wide stream has its own forms of the last two.
+enum { NARROW_SLOTS = sizeof replacements / sizeof *replacements, WIDE_SLOTS = NARROW_SLOTS - 2 };
 
 // The pages stay writable, because some builds of glibc keep variables in them.
 static bool patch_table(void **slots, size_t count) {

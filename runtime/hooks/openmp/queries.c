@@ -54,6 +54,10 @@ void openmp_get_schedule(unsigned *schedule, int *chunk) {
 
 void openmp_set_schedule(unsigned schedule, int chunk) {
   unsigned kind = schedule & ~SCHEDULE_MONOTONIC;
+  if (kind < SCHEDULE_STATIC || kind > SCHEDULE_AUTO) {
+    schedule = kind = SCHEDULE_STATIC;
+    chunk = 0;
+  }
   controls()->schedule = schedule;
   controls()->chunk = chunk > 0 && kind != SCHEDULE_AUTO ? chunk : kind != SCHEDULE_STATIC;
 }

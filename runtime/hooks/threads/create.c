@@ -113,11 +113,26 @@ static int recorded_error(struct hook *hook) {
   return event && event->kind == EVENT_end ? (int)event->as.end.result : 0;
 }
 
+// A handler could not be recorded on a library's thread, so that leaves the process's signals to the others.
+static int create_unrecorded(pthread_t *handle, const pthread_attr_t *attributes, void *(*routine)(void *),
+                             void *argument) {
+  static const int of_the_process[] = {SIGALRM, SIGVTALRM, SIGPROF, SIGCHLD, SIGHUP,   SIGINT, SIGQUIT,
+                                       SIGTERM, SIGUSR1,   SIGUSR2, SIGXCPU, SIGWINCH, SIGIO};
+  uint64_t blocked = 0;
+  uint64_t mask = 0;
+  for (size_t i = 0; thread_self && mode_get() != MODE_OFF && i < sizeof of_the_process / sizeof(int); i++)
+    blocked |= 1UL << (of_the_process[i] - 1);
+  OS_CALL(rt_sigprocmask, SIG_BLOCK, &blocked, &mask, sizeof mask);
+  int error = REAL(pthread_create)(handle, attributes, routine, argument);
+  OS_CALL(rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+  return error;
+}
+
 WRAPPER int pthread_create(pthread_t *handle, const pthread_attr_t *attributes, void *(*routine)(void *),
                            void *argument) {
   struct hook hook;
   if (!hook_enter(&hook, CALL_pthread_create, NULL, 0))
-    return REAL(pthread_create)(handle, attributes, routine, argument);
+    return create_unrecorded(handle, attributes, routine, argument);
   hook_begin(&hook, NULL);
   struct thread *self = hook.thread;
   struct thread *lane = claim_lane(&hook);

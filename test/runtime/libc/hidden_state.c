@@ -27,10 +27,12 @@ static void race(int thread) {
     const char *text = ctime(&(time_t){thread});
     sched_yield();
     mix(&hash, fields->tm_year + text[18] + ticks);
-    (void)fclose(fopen("/dev/null", "r"));
+    FILE *file = fopen("/dev/null", "r");
+    mix(&hash, (uintptr_t)file);
+    (void)fclose(file);
     warnx("thread %d", thread);
     error(0, ENOENT, "round %d", i);
-    (void)fprintf(stderr, "%x\n", hash);
+    (void)fprintf(i % 2 ? stderr : stdout, "%x\n", hash);
   }
   char *summary = NULL;
   REQUIRE(asprintf(&summary, "hash %x", hash) > 0);

@@ -115,5 +115,7 @@ int main(void) {
   print_rounding(3);
   print_rounding(1);
   kmp_set_blocktime(0);
+  omp_set_schedule((omp_sched_t)77, 1);
+  print_state();
   printf("%d devices\n", omp_get_num_devices());
 }
