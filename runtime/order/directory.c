@@ -128,6 +128,15 @@ static struct survey survey_rivals(const struct thread *self, struct block_reque
   return survey;
 }
 
+// A scatter goes through each block in sequence, though its site does not. A long run of open lines before
+// the needed ones asks for as many again.
+static uint64_t continue_run(uint64_t open, uint64_t needed) {
+  enum { LONG_RUN = 6 };
+  int first = needed ? __builtin_ctzll(needed) : 0;
+  int length = first ? __builtin_clzll(~(open << (BLOCK_LINES - first))) : 0;
+  return length >= LONG_RUN ? ((1ULL << length) - 1) << first : 0;
+}
+
 // Blocks change hands whole, until a lane has to take back what another took on a guess.
 static uint64_t choose_lines(const struct thread *self, struct block_request request, struct survey survey) {
   struct block *block = &blocks[request.block];
@@ -141,6 +150,7 @@ static uint64_t choose_lines(const struct thread *self, struct block_request req
     block->guesser = 0;
   }
   uint64_t wished = request.run_length >= (1U << block->caution) / 4 ? request.wished : 0;
+  wished |= continue_run(request.is_write ? mine->open.write : mine->open.read, request.needed);
   if (needs_theirs && ++mine->misses >= 1U << block->caution) {
     wished = ALL_LINES;
     mine->misses = 0;
