@@ -4,8 +4,8 @@
 
 struct search {
   const GArray *all;
-  bool *is_visited; // by index in `all`
-  GPtrArray *path;  // the threads whose waits have led here
+  GHashTable *visited; // a set of struct whereabouts
+  GPtrArray *path;     // the threads whose waits have led here
   GPtrArray *cycles;
 };
 
@@ -35,9 +35,9 @@ static void visit(struct search *search, guint index) {
     g_ptr_array_add(search->cycles, g_ptr_array_remove_range(cycle, 0, start));
     return;
   }
-  if (search->is_visited[index] || !place->is_at_end || place->activity != ACTIVITY_IN_CALL)
+  if (!place->is_at_end || place->activity != ACTIVITY_IN_CALL ||
+      !g_hash_table_add(search->visited, (void *)place))
     return;
-  search->is_visited[index] = true;
   g_ptr_array_add(search->path, (void *)place->thread);
   g_autoptr(GHashTable) followed = g_hash_table_new(NULL, NULL);
   for (guint i = 0; i < place->blockers->len; i++) {
@@ -50,9 +50,9 @@ static void visit(struct search *search, guint index) {
 }
 
 GPtrArray *deadlocks_find(const GArray *whereabouts) {
-  g_autofree bool *is_visited = g_new0(bool, whereabouts->len);
+  g_autoptr(GHashTable) visited = g_hash_table_new(NULL, NULL);
   g_autoptr(GPtrArray) path = g_ptr_array_new();
-  struct search search = {whereabouts, is_visited, path,
+  struct search search = {whereabouts, visited, path,
                           g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref)};
   for (guint i = 0; i < whereabouts->len; i++)
     visit(&search, i);

@@ -211,9 +211,9 @@ static struct whereabouts conclude(const struct follower *follower, const struct
       follower->thread,         ACTIVITY_COMPUTING,
       .site = scope->call.site, .time = scope->time,
       .event = scope->event,    .is_at_end = follower->event_limit >= follower->thread->event_count};
-  if (!is_in_call && scope->call.function)
-    found.last_call = scope->call.function->name;
-  if (!scope->call.function && !found.site->id && follower->scopes->len)
+  const char *call = scope->call.function ? scope->call.function->name : NULL;
+  found.last_call = is_in_call ? NULL : call;
+  if (!call && !found.site->id && follower->scopes->len)
     found.site = scope_at(follower, follower->scopes->len - 1)->call.site;
   if (has_ended_process(follower, ENDING_FAULT)) {
     found.activity = ACTIVITY_CRASHED;
@@ -222,7 +222,7 @@ static struct whereabouts conclude(const struct follower *follower, const struct
     found.frames = list_frames(follower, is_in_call ? NULL : scope->call.site);
     if (is_in_call || follower->is_polling) {
       found.activity = is_in_call ? ACTIVITY_IN_CALL : ACTIVITY_POLLING;
-      found.call = scope->call.function->name;
+      found.call = call;
     }
   }
   struct account account = {g_string_new(NULL), g_array_new(false, false, sizeof(struct blocker)),

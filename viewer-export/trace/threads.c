@@ -103,3 +103,14 @@ const struct trace_thread *trace_find_edge_thread(const struct trace_process *pr
   const struct trace_thread *thread = low ? g_ptr_array_index(threads, low - 1) : NULL;
   return thread && thread->lane == edge.lane ? thread : NULL;
 }
+
+uint64_t trace_count_replayable(const struct trace_thread *thread) {
+  if (!thread->process->has_tail)
+    return thread->event_count;
+  uint64_t count = 0;
+  for (guint i = 0; i < thread->index->frames->len; i++) {
+    const struct frame_reference *frame = &g_array_index(thread->index->frames, struct frame_reference, i);
+    count += frame->tail || frame->slot_events ? 0 : frame->event_count;
+  }
+  return count;
+}

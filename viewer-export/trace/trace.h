@@ -143,6 +143,9 @@ const struct trace_thread *trace_find_thread(const struct trace_process *process
 // The thread that an edge names: the last one to start in the lane at or before the position.
 const struct trace_thread *trace_find_edge_thread(const struct trace_process *process, struct edge edge);
 
+// How many of the thread's first events a replay reaches: all, unless the log has a tail.
+uint64_t trace_count_replayable(const struct trace_thread *thread);
+
 // What a SITE or CALL field stands for. Never null: site 0, and whatever a cut-off log leaves undefined, give
 // the site with id 0 and empty texts, or a call named "unknown".
 const struct trace_site *trace_find_site(const struct trace_process *process, uint64_t site);

@@ -96,7 +96,11 @@ static void reach_end(struct debuggee *debuggee) {
     return;
   }
   const struct trace_process *subject = failed ? failed : session->debugged;
-  g_autofree char *outcome = outcome_describe(subject);
+  for (guint i = 0; i < session->processes->len && !subject->has_tail; i++)
+    if (((const struct trace_process *)session->processes->pdata[i])->has_tail)
+      subject = session->processes->pdata[i];
+  g_autofree char *outcome =
+      subject->has_tail ? g_strdup("reached max_size, and ran on") : outcome_describe(subject);
   stop(debuggee,
        ending && ending->thread >= 0 ? trace_find_thread(session->debugged, (uint64_t)ending->thread) : NULL,
        "the recording ends here: rank %u %s", subject->rank, outcome);
@@ -127,7 +131,8 @@ static void follow(struct debuggee *debuggee, struct halt *halt) {
     } else if (halt && (has_halted = halt_has_arrived(halt, idle_time))) {
       stop(debuggee, halt->event.thread, "stopped at event %u.%u:%" PRIu64, halt->event.thread->process->rank,
            halt->event.thread->number, halt->event.index);
-    } else if (!halt && !control->may_end && job_has_arrived(job, idle_time)) {
+    } else if ((!halt || halt_has_run_out_of_guesses(idle_time)) && !control->may_end &&
+               job_has_arrived(job, idle_time)) {
       reach_end(debuggee);
     }
   }

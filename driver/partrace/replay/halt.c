@@ -34,6 +34,11 @@ struct event_name halt_parse_event(const struct trace *trace, const char *what, 
   if (event.index >= event.thread->event_count)
     command_fail(STATUS_USAGE, "%s %s: the last event of that thread is %u.%u:%" PRIu64, what, text,
                  process->rank, event.thread->number, event.thread->event_count - 1);
+  if (event.index >= trace_count_replayable(event.thread))
+    command_fail(STATUS_USAGE,
+                 "%s %s: the log reached max_size, so only the first %" PRIu64
+                 " events of that thread replay",
+                 what, text, trace_count_replayable(event.thread));
   return event;
 }
 
@@ -162,6 +167,10 @@ bool halt_has_arrived(struct halt *halt, gint64 idle_time) {
     return false;
   return (!halt->event.thread || has_event_happened(halt)) &&
          (survey.is_at_rest || idle_time > guess_times[CUT_GUESS_PARTNERS]);
+}
+
+bool halt_has_run_out_of_guesses(gint64 idle_time) {
+  return idle_time > guess_times[CUT_GUESS_ANYTHING] + G_USEC_PER_SEC;
 }
 
 void halt_release(const struct halt *halt) {

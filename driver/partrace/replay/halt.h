@@ -30,6 +30,8 @@ struct halt *halt_at_event(const struct session *session, struct event_name even
 // `idle_time` is how long no rank has made progress, in microseconds. Lets threads run further if a library
 // has long been waiting for them.
 bool halt_has_arrived(struct halt *halt, gint64 idle_time);
+// If so, and the job is at the end of its recording, the state needs what a cut-off log has lost.
+bool halt_has_run_out_of_guesses(gint64 idle_time);
 // Lets the replay run on.
 void halt_release(const struct halt *halt);
 

@@ -50,6 +50,7 @@ static void print_thread(const struct trace_thread *thread, uint64_t events,
 void standing_print(const struct session *session) {
   g_autoptr(GArray) places = find_places(session);
   guint next = 0;
+  bool has_any = false;
   for (guint i = 0; i < session->processes->len; i++) {
     const GPtrArray *threads = ((const struct trace_process *)session->processes->pdata[i])->threads;
     for (guint number = 0; number < threads->len; number++) {
@@ -59,8 +60,11 @@ void standing_print(const struct session *session) {
       uint64_t events = count_events(session, thread);
       if (events)
         print_thread(thread, events, place);
+      has_any |= events > 0;
     }
   }
+  if (!has_any)
+    puts("no thread has started");
 }
 
 static void append_thread(GString *text, const struct trace_thread *thread) {

@@ -12,6 +12,11 @@ static bool follow_job(struct job *job, struct halt *halt) {
     gint64 idle_time = job_measure_idle_time(job);
     if (halt ? halt_has_arrived(halt, idle_time) : job_has_arrived(job, idle_time))
       return true;
+    if (halt && halt_has_run_out_of_guesses(idle_time) && job_has_arrived(job, idle_time)) {
+      job_stop(job);
+      command_fail(STATUS_BAD_TRACE,
+                   "the replay cannot get there: that needs events which the trace has lost");
+    }
     if (idle_time > HINT_TIME && !has_hinted) {
       command_warn("no event has been replayed for %d s: the program is in a long library call, or waits for "
                    "something that is not recorded",
