@@ -26,6 +26,9 @@ struct stream {
   // Whether its descriptor is one of the program's, as opposed to a library's that opened it inside a hook.
   atomic_bool is_recorded;
   struct stream *next_open;
+  // Where a stream from open_memstream leaves its text; otherwise null.
+  char **text;
+  size_t *text_size;
 };
 
 // Null if no wrapper has seen the FILE.

@@ -5,6 +5,7 @@
 #include "runtime/hooks/files/open.h"
 #include "runtime/hooks/files/transfer.h"
 #include "runtime/hooks/libc/stream.h"
+#include "runtime/order/access.h"
 #include "runtime/os/system.h"
 
 #include <errno.h>
@@ -185,6 +186,35 @@ static bool retire(struct stream *stream, int *result) {
   return was_recorded;
 }
 
+DEFINE_WRAPPER(FILE *, open_memstream, (char **text, size_t *size)) {
+  FILE *file = NEXT(open_memstream)(text, size);
+  struct hook hook;
+  if (!file || !hook_enter(&hook, CALL_fopen, NULL, 0))
+    return file;
+  struct stream *stream = stream_find_or_add(file);
+  if (stream) {
+    stream->text = text;
+    stream->text_size = size;
+  }
+  hook_leave(&hook);
+  return file;
+}
+
+// The text of a stream from open_memstream is now the program's, so it moves into the program's heap.
+static int close_without_descriptor(struct stream *stream) {
+  char **text = stream->text;
+  const size_t *size = stream->text_size;
+  stream->text = NULL;
+  int result = REAL(fclose)(stream->file);
+  char *copy = text && *text && heap_is_available() ? heap_allocate(*size + 1, 1, NULL) : NULL;
+  if (copy) {
+    access_copy_out(copy, *text, *size + 1);
+    free(*text);
+    *text = copy;
+  }
+  return result;
+}
+
 DEFINE_WRAPPER(int, fclose, (FILE * file)) {
   struct hook hook;
   struct stream *stream = stream_find(file);
@@ -194,10 +224,11 @@ DEFINE_WRAPPER(int, fclose, (FILE * file)) {
     hook_leave(&hook);
   }
   int result = 0;
-  if (stream)
-    stream_delist(file);
-  if (!stream || !retire(stream, &result))
+  if (!stream)
     return NEXT(fclose)(file);
+  stream_delist(file);
+  if (!retire(stream, &result))
+    return close_without_descriptor(stream);
   int number = file->_fileno;
   free_blank(file);
   // Unrecorded in a replay, the number may be a library's.

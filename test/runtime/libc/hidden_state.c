@@ -34,8 +34,13 @@ static void race(int thread) {
     error(0, ENOENT, "round %d", i);
     (void)fprintf(i % 2 ? stderr : stdout, "%x\n", hash);
   }
+  char *label = NULL;
+  size_t size = 0;
+  FILE *memory = open_memstream(&label, &size);
+  REQUIRE(fputs("hash", memory) >= 0 && fclose(memory) == 0 && size == 4);
   char *summary = NULL;
-  REQUIRE(asprintf(&summary, "hash %x", hash) > 0);
+  REQUIRE(asprintf(&summary, "%s %x %p", label, hash, label) > 0);
+  free(label);
   (void)fprintf(stderr, "%s at %p\n", summary, summary);
   free(summary);
 }
