@@ -190,7 +190,11 @@ void communicator_add_tagged(struct hook *hook, MPI_Comm parent, MPI_Comm comm, 
   if (ancestor->id && comm != MPI_COMM_NULL) {
     struct members members;
     struct communicator *communicator = describe(comm, &members);
-    communicator->id = next_namesake(ancestor, combine(hash_members(&members), tag));
+    // Threads may race for the numbers of namesakes.
+    const struct event_mpi_communicator *recorded =
+        library.multiple && hook_replaying() ? library_peek(hook, EVENT_mpi_communicator) : NULL;
+    communicator->id =
+        recorded ? recorded->communicator : next_namesake(ancestor, combine(hash_members(&members), tag));
     add(hook, comm, communicator, &members);
   }
   communicator_release(ancestor);

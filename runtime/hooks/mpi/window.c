@@ -9,15 +9,22 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
 #include <unistd.h>
+
+enum { TRIES_BEFORE_QUEUEING = 32, SHORT_QUEUE = 16, NAP_NANOSECONDS = 20000 };
 
 // Windows are created and freed even when nothing is recorded, so this does not rely on the library's lock.
 static struct lock windows_lock;
 static struct handles windows;
 
+static _Atomic uint64_t *mapped_counter(const struct window *window, int target, enum counter counter) {
+  return &window->mapped[(target * COUNTER_COUNT) + counter];
+}
+
 uint64_t window_add(const struct window *window, int target, enum counter counter, uint64_t amount) {
   if (window->mapped)
-    return atomic_fetch_add(&window->mapped[(target * COUNTER_COUNT) + counter], amount);
+    return atomic_fetch_add(mapped_counter(window, target, counter), amount);
   uint64_t before;
   PMPI_Fetch_and_op(&amount, &before, MPI_UINT64_T, target, counter, MPI_SUM, window->counters);
   PMPI_Win_flush(target, window->counters);
@@ -30,15 +37,35 @@ uint64_t window_log_ticket(struct hook *hook, uint64_t ticket) {
   return event.ticket;
 }
 
+// MPI may yield during an access, and then waiters that only yield would all run before it ends.
+static void nap(void) {
+  library_pause();
+  os_sleep(NAP_NANOSECONDS);
+}
+
 void window_await(const struct window *window, int target, enum counter counter, uint64_t value, int shift) {
-  while (window_add(window, target, counter, 0) >> shift < value >> shift)
-    library_pause();
+  for (uint64_t now; (now = window_add(window, target, counter, 0) >> shift) < value >> shift;)
+    if ((value >> shift) - now > SHORT_QUEUE)
+      nap();
+    else
+      library_pause();
+}
+
+// With more origins than processors, a queue makes every access wait for one that is not running. So an
+// origin first tries for a ticket that is served at once, and queues only so as not to starve.
+static uint64_t take_ticket(const struct window *window, int target) {
+  for (int i = 0; window->mapped && i < TRIES_BEFORE_QUEUEING; i++) {
+    uint64_t served = *mapped_counter(window, target, COUNTER_SERVED);
+    if (atomic_compare_exchange_strong(mapped_counter(window, target, COUNTER_TICKETS), &served, served + 1))
+      return served;
+    nap();
+  }
+  return window_add(window, target, COUNTER_TICKETS, 1);
 }
 
 // A ticket is logged only once it is served, so that a killed rank leaves no gap in the sequence.
 void window_take_turn(struct hook *hook, struct window *window, int target) {
-  uint64_t ticket =
-      hook_replaying() ? window_log_ticket(hook, 0) : window_add(window, target, COUNTER_TICKETS, 1);
+  uint64_t ticket = hook_replaying() ? window_log_ticket(hook, 0) : take_ticket(window, target);
   window_await(window, target, COUNTER_SERVED, ticket, 0);
   if (!hook_replaying())
     window_log_ticket(hook, ticket);

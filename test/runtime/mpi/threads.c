@@ -1,4 +1,5 @@
-// Threads of one rank compete for the same messages, and race on the buffers of small ones.
+// Threads of one rank compete for the same messages, race on the buffers of small ones, and create
+// intercommunicators with the same members and tag.
 // RUN: %mpi-app
 // RUN: %replays --records 2 -- %mpirun -n 2 ./app multiple 2>&1 | FileCheck %s --implicit-check-not=partrace
 // RUN: %alone replays-1
@@ -7,7 +8,7 @@
 
 #include <pthread.h>
 
-enum { THREADS = 3, MESSAGES = 60, ANY = MPI_ANY_SOURCE };
+enum { THREADS = 3, MESSAGES = 60, CONNECTIONS = 5, ANY = MPI_ANY_SOURCE };
 
 static int form;
 static int shared;
@@ -54,6 +55,31 @@ static void *work(void *result) {
   return NULL;
 }
 
+static void *connect_ranks(void *bridge) {
+  MPI_Comm *comms = bridge;
+  for (int i = 0; i < CONNECTIONS; i++) {
+    MPI_Comm connection;
+    jitter();
+    MPI_Intercomm_create(comms[1], 0, comms[0], 1 - rank, 0, &connection);
+    MPI_Barrier(connection);
+    MPI_Comm_free(&connection);
+  }
+  return NULL;
+}
+
+static void connect_in_threads(void) {
+  pthread_t threads[THREADS];
+  static MPI_Comm comms[THREADS][2];
+  for (int i = 0; i < THREADS; i++) {
+    MPI_Comm_dup(MPI_COMM_WORLD, &comms[i][0]);
+    MPI_Comm_dup(MPI_COMM_SELF, &comms[i][1]);
+  }
+  for (int i = 0; i < THREADS; i++)
+    pthread_create(&threads[i], NULL, connect_ranks, (void *)comms[i]);
+  for (int i = 0; i < THREADS; i++)
+    pthread_join(threads[i], NULL);
+}
+
 int main(int argc, char **argv) {
   (void)argc;
   start(argv);
@@ -68,5 +94,6 @@ int main(int argc, char **argv) {
     }
     report("threads");
   }
+  connect_in_threads();
   MPI_Finalize();
 }
