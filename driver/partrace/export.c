@@ -68,7 +68,7 @@ static void refuse_replacing_trace(const struct trace *trace) {
 }
 
 static void end_by_signal(int number) {
-  output_discard_all(); // NOLINT(bugprone-signal-handler,cert-sig30-c): it only calls unlink
+  output_discard_all(); // NOLINT(bugprone-signal-handler,cert-sig30-c,cert-msc54-cpp): it only unlinks
   signal(number, SIG_DFL);
   raise(number);
 }

@@ -60,7 +60,7 @@ static bool read_end(struct trace_thread *thread, struct stream_output *output, 
 }
 
 bool threads_load(struct trace_process *process, GError **error) {
-  g_autofree struct stream_output *output = g_new(struct stream_output, 1);
+  struct stream_output output;
   GHashTableIter iterator;
   g_hash_table_iter_init(&iterator, process->log->streams);
   for (gpointer key, value; g_hash_table_iter_next(&iterator, &key, &value);) {
@@ -70,7 +70,7 @@ bool threads_load(struct trace_process *process, GError **error) {
     struct trace_thread *thread = g_new(struct trace_thread, 1);
     *thread = (struct trace_thread){.process = process, .number = stream - 1, .creator = -1, .index = value};
     g_ptr_array_add(process->threads, thread);
-    if (!read_start(thread, output, error) || !read_end(thread, output, error))
+    if (!read_start(thread, &output, error) || !read_end(thread, &output, error))
       return false;
     process->event_count += thread->event_count;
     process->first_time = MIN(process->first_time, thread->first_time);
