@@ -19,8 +19,11 @@ static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static sem_t done;
 static void *last_holder;
 static int hand_overs;
+static volatile int may_start; // no lock orders it, so reading it is a transfer
 
 static void *work(void *self) {
+  while (!may_start)
+    sched_yield();
   for (int round = 0; round < ROUNDS; round++) {
     pthread_mutex_lock(&mutex);
     hand_overs += last_holder && last_holder != self;
@@ -37,6 +40,7 @@ int main(void) {
   sem_init(&done, 0, 0);
   for (int i = 0; i < WORKERS; i++)
     pthread_create(&workers[i], NULL, work, &workers[i]);
+  may_start = 1;
   for (int i = 0; i < WORKERS; i++)
     sem_wait(&done);
   for (int i = 0; i < WORKERS; i++)
@@ -46,25 +50,25 @@ int main(void) {
 
 // CHECK:      [[#HAND_OVERS:]] hand-overs
 
-// CHECK-NEXT: "pthread_create"|39|3
-// CHECK-NEXT: "pthread_join"|43|3
-// CHECK-NEXT: "pthread_mutex_lock"|25|600
-// CHECK-NEXT: "pthread_mutex_unlock"|28|600
-// CHECK-NEXT: "sem_post"|31|3
-// CHECK-NEXT: "sem_wait"|41|3
-// CHECK-NEXT: "work"|23|3
-// CHECK-NEXT: "creation"|39|39|3
-// CHECK-NEXT: "hand-over"|28|25|[[#HAND_OVERS]]
-// CHECK-NEXT: "hand-over"|31|41|3
-// CHECK-NEXT: "join"|43|43|3
-// CHECK-NEXT: "holds"|25|600
+// CHECK-NEXT: "pthread_create"|42|3
+// CHECK-NEXT: "pthread_join"|47|3
+// CHECK-NEXT: "pthread_mutex_lock"|28|600
+// CHECK-NEXT: "pthread_mutex_unlock"|31|600
+// CHECK-NEXT: "sem_post"|34|3
+// CHECK-NEXT: "sem_wait"|45|3
+// CHECK-NEXT: "work"|24|3
+// CHECK-NEXT: "creation"|42|42|3
+// CHECK-NEXT: "hand-over"|31|28|[[#HAND_OVERS]]
+// CHECK-NEXT: "hand-over"|34|45|3
+// CHECK-NEXT: "join"|47|47|3
+// CHECK-NEXT: "holds"|28|600
 // CHECK-NEXT: "overlapping holds"|0
-// CHECK-NEXT: "transfers from other workers"|1
+// CHECK-NEXT: "transfers from the main thread"|1
 
-// CHECK-NEXT: 2|39 ({{.*}}threads.c)|3
-// CHECK-NEXT: 3|43 ({{.*}}threads.c)|3
-// CHECK-NEXT: 8|25 ({{.*}}threads.c)|600
-// CHECK-NEXT: 9|28 ({{.*}}threads.c)|600
+// CHECK-NEXT: 2|42 ({{.*}}threads.c)|3
+// CHECK-NEXT: 3|47 ({{.*}}threads.c)|3
+// CHECK-NEXT: 8|28 ({{.*}}threads.c)|600
+// CHECK-NEXT: 9|31 ({{.*}}threads.c)|600
 // CHECK-NEXT: 77000101|[[#HAND_OVERS + 3]]
 // CHECK-NEXT: 77000102|3
 // CHECK-NEXT: 77000103|3

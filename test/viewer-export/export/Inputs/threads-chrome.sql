@@ -8,5 +8,5 @@ create view hold as select *, extract_arg(arg_set_id, 'args.line') line from sli
 select 'holds', line, count(*) from hold group by line;
 select 'overlapping holds', count(*)
   from (select ts, lag(ts + dur) over (order by ts) freed from hold) where ts < freed;
-select 'transfers from other workers', count(*) > 0 from item where category = 'transfer' and line in (26, 27)
-  and extract_arg(arg_set_id, 'args.from_threads') glob '*[123]*';
+select 'transfers from the main thread', count(*) > 0 from item where category = 'transfer' and line = 25
+  and extract_arg(arg_set_id, 'args.from_threads') glob '*0*';
