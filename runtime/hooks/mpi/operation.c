@@ -121,8 +121,13 @@ static void announce_receive(struct hook *hook, const struct operation *receive)
 
 // The k-th receive that names a source and a tag gets the k-th such message, so this fixes the match.
 // A receive that was cancelled waits for its cancellation where nothing can match it.
-static void narrow(struct operation *receive) {
-  const struct outcome *outcome = outcomes_find(receive->number);
+static void narrow(struct hook *hook, struct operation *receive) {
+  // A blocking receive's outcome is usually the next event, which saves reading the log twice more.
+  // Peeking may run a signal handler, which must not hold up other threads' turns.
+  const struct event_mpi_receive *next = library.multiple ? NULL : library_peek(hook, EVENT_mpi_receive);
+  const struct outcome *outcome = next && next->request == receive->number
+                                      ? &(struct outcome){next->request, (int)next->source, (int)next->tag}
+                                      : outcomes_find(receive->number);
   receive->posted = receive->given;
   if (outcome && outcome->source < 0) {
     receive->posted = (struct address){.comm = library.silent};
@@ -142,7 +147,7 @@ void operation_announce(struct hook *hook, struct operation *operation) {
   }
   announce_receive(hook, operation);
   if (hook_replaying())
-    narrow(operation);
+    narrow(hook, operation);
 }
 
 int operation_post(struct operation *operation) {
