@@ -1,6 +1,6 @@
 // info charges what recording cost to source lines, and tells false sharing from true.
 // The threads take turns in code that is not checked, so that each turn needs a transfer.
-// RUN: echo 'fun:pass_turn' > unchecked && %pclang -O2 -fparallel-trace-ignorelist=unchecked %s -o app
+// RUN: %pclang -O2 %s -o app
 // RUN: ./app && partrace info --all | FileCheck %s
 // RUN: partrace info --all --json | %python -c 'import json, sys; \
 // RUN:   print(*((c["site"]["line"], c["events"]) for c in json.load(sys.stdin)["costs"]))' \
@@ -16,7 +16,8 @@ static _Alignas(PAGE) volatile long own[PAGE / sizeof(long)];
 static _Alignas(PAGE) volatile long common[PAGE / sizeof(long)];
 static volatile long turn;
 
-__attribute__((noinline)) static void pass_turn(intptr_t me, int has_turn) {
+__attribute__((noinline, disable_sanitizer_instrumentation)) static void pass_turn(intptr_t me,
+                                                                                   int has_turn) {
   if (has_turn)
     turn++;
   while (me >= 0 && turn % 2 != me)
