@@ -30,16 +30,16 @@ json_object *json_address(uint64_t address) {
 json_object *json_site(const struct trace_site *site) {
   json_object *innermost = NULL;
   for (json_object *inner = NULL; site && site->id; site = site->inlined_at) {
-    json_object *object = json_object_new_object();
-    json_set_text(object, "function", site->function);
-    json_set_text(object, "file", site->file);
-    json_set_number(object, "line", site->line);
-    json_set_number(object, "column", site->column);
+    json_object *outer = json_object_new_object();
+    json_set_text(outer, "function", site->function);
+    json_set_text(outer, "file", site->file);
+    json_set_number(outer, "line", site->line);
+    json_set_number(outer, "column", site->column);
     if (inner)
-      json_set(inner, "inlined_at", object);
+      json_set(inner, "inlined_at", outer);
     else
-      innermost = object;
-    inner = object;
+      innermost = outer;
+    inner = outer;
   }
   return innermost;
 }

@@ -23,7 +23,7 @@ void position_park(struct thread *self, uint64_t position) {
 
 void position_advance(struct thread *self) {
   position_publish(self, position_of(self) + 1);
-  if (mode_get() == MODE_REPLAY) {
+  if (mode_get() == MODE_REPLAY && !thread_is_alone) {
     atomic_thread_fence(memory_order_seq_cst);
     notify(self);
   }

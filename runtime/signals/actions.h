@@ -28,6 +28,6 @@ bool actions_ends_process_by_default(int number);
 
 // Changes the thread's mask, given as the kernel's 64 bits, and returns the old one.
 unsigned long actions_change_mask(int how, unsigned long mask);
-static inline unsigned long actions_bit(int number) { return 1UL << (number - 1); }
+static inline unsigned long actions_bit(int number) { return 1UL << (unsigned)(number - 1) % 64; }
 
 #endif

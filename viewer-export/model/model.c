@@ -157,8 +157,8 @@ bool model_read(struct model *model, const struct model_sink *sink, GError **err
   shared.locks = locks_new(&shared.emitter);
   shared.constructs = constructs_new(&shared.emitter);
   shared.messages = messages_new(&shared.emitter);
-  g_autofree struct process_progress *processes = g_new(struct process_progress, model->processes->len);
-  g_autofree struct thread_progress *threads = g_new(struct thread_progress, model->thread_count);
+  struct process_progress *processes = g_new(struct process_progress, model->processes->len);
+  struct thread_progress *threads = g_new(struct thread_progress, model->thread_count);
   size_t thread_count = 0;
   for (guint i = 0; i < model->processes->len; i++) {
     const struct trace_process *process = model->processes->pdata[i];
@@ -189,5 +189,7 @@ bool model_read(struct model *model, const struct model_sink *sink, GError **err
   g_hash_table_unref(shared.by_thread);
   g_hash_table_unref(shared.communicators);
   g_array_unref(shared.sources);
+  g_free(threads);
+  g_free(processes);
   return !*error;
 }
