@@ -32,10 +32,11 @@ class Run:
 def run(command, cwd=None, **variables):
     """Runs a command to its end. Exits if it fails."""
     command = [str(word) for word in command]
-    with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
+    with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr, tempfile.NamedTemporaryFile() as peak:
         start = time.perf_counter()
         child = subprocess.Popen(
-            command,
+            # A child of this process would count our own memory as its peak.
+            ["time", "--format=%M", f"--output={peak.name}", *command],
             cwd=cwd,
             env=ENVIRONMENT | variables,
             stdin=subprocess.DEVNULL,
@@ -45,15 +46,14 @@ def run(command, cwd=None, **variables):
         )
         watchdog = threading.Timer(TIMEOUT_SECONDS, os.killpg, (child.pid, signal.SIGKILL))
         watchdog.start()
-        _, status, usage = os.wait4(child.pid, 0)
+        child.wait()
         seconds = time.perf_counter() - start
         watchdog.cancel()
-        child.returncode = os.waitstatus_to_exitcode(status)
         stdout.seek(0)
         stderr.seek(0)
         if child.returncode:
             sys.exit(f"{' '.join(command)} ended with {child.returncode}:\n{stderr.read().decode(errors='replace')}")
-        return Run(seconds, usage.ru_maxrss * 1024, stdout.read())
+        return Run(seconds, int(peak.read()) * 1024, stdout.read())
 
 
 def alternate(actions, rounds):

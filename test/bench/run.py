@@ -49,17 +49,18 @@ def measure_program(program, rounds):
         row["Sync"] = time_ratio(runs["sync"], runs["plain"])
     if program.has_build("tsan"):
         row["TSan"] = time_ratio([program.run("tsan")], runs["plain"][-1:])
-    if not program.uses_mpi:
-        peak = runs["full"][0].peak_bytes
-        row["Peak memory"] = Figure([(peak - THREADS * 4 * MIB) / runs["plain"][0].peak_bytes])
     return row
 
 
+def real_programs(options):
+    programs = [Program(name, options.scratch, options.real) for name in REAL if options.real]
+    return [program for program in programs if program.has_build("full")]
+
+
 def overhead(options):
-    """time, replay, log and memory of every program; memory is less 4 MiB a thread"""
-    columns = ["Plain, s", "Record", "Sync", "TSan", "Replay / record", "Log, MB/s a thread", "Peak memory"]
-    real = [Program(name, options.scratch, options.real) for name in REAL if options.real]
-    real = [program for program in real if program.has_build("full")]
+    """time, replay and log of every program"""
+    columns = ["Plain, s", "Record", "Sync", "TSan", "Replay / record", "Log, MB/s a thread"]
+    real = real_programs(options)
     groups = {
         "Threaded kernels": options.kernels(THREADED),
         "Threaded programs": [program for program in real if not program.uses_mpi],
@@ -78,6 +79,16 @@ def overhead(options):
 def recording_ratio(program, rounds, **size):
     runs = alternate({build: partial(program.run, build, **size) for build in ("plain", "full")}, rounds)
     return time_ratio(runs["full"], runs["plain"]), runs
+
+
+def memory(options):
+    """peak resident memory of the threaded programs"""
+    rows = []
+    for program in options.kernels(THREADED) + real_programs(options):
+        if not program.uses_mpi:
+            plain, full = (program.run(build, percent=10).peak_bytes / MIB for build in ("plain", "full"))
+            rows.append([program.name, f"{plain:.1f}", f"{full:.1f}", f"{(full - 4 * THREADS) / plain:.2f}"])
+    print_table("Peak memory", ["Program", "Plain, MiB", "Recorded, MiB", "Ratio, less 4 MiB a thread"], rows)
 
 
 def crowding(options):
@@ -152,7 +163,7 @@ def fixed_costs(options):
     print_table("Fixed costs", ["Measure", "Figure"], rows)
 
 
-PARTS = {part.__name__: part for part in (overhead, crowding, growth, handshakes, events, fixed_costs)}
+PARTS = {part.__name__: part for part in (overhead, memory, crowding, growth, handshakes, events, fixed_costs)}
 
 
 def main():
