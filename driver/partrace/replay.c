@@ -199,7 +199,7 @@ static int run(char **operands) {
 
   struct trace *trace = command_open_trace(gdb_arguments == operands ? NULL : operands[0]);
   GError *error = NULL;
-  trace_verify_checksums(trace, &error);
+  trace_verify(trace, &error);
   command_check(error);
   struct session_request request = {trace, only_rank ? parse_rank(trace, "--rank", only_rank) : NULL,
                                     launcher, output_folder};

@@ -73,15 +73,6 @@ static bool unpack_frame(struct stream *stream, const struct frame_reference *fr
          store_corrupt(error, path, frame->offset, "the frame is shorter than its header says");
 }
 
-bool stream_verify_checksums(struct stream *stream, GError **error) {
-  bool is_sound = true;
-  for (guint i = 0; is_sound && i < stream->index->frames->len; i++) {
-    is_sound = frame_at(stream, i)->slot_events || unpack_frame(stream, frame_at(stream, i), error);
-    stream_finish(stream);
-  }
-  return is_sound;
-}
-
 // False if the next event is malformed. Zeros would pass for a description, which no caller expects.
 static bool skip_event(const struct stream *stream, struct decoder *decoder) {
   static struct codec_lists lists;

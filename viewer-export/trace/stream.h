@@ -35,8 +35,6 @@ void stream_skip_frames(struct stream *stream);
 enum stream_state stream_advance(struct stream *stream, GError **error);
 // Reads the rest of the event, once after each STREAM_READY.
 bool stream_decode(struct stream *stream, struct stream_output *output, GError **error);
-// Unpacks every frame of a stream that has just started, and decodes none.
-bool stream_verify_checksums(struct stream *stream, GError **error);
 void stream_finish(struct stream *stream);
 
 #endif

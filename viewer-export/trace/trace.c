@@ -4,7 +4,6 @@
 #include "viewer-export/trace/definitions.h"
 #include "viewer-export/trace/folder.h"
 #include "viewer-export/trace/process.h"
-#include "viewer-export/trace/stream.h"
 
 #include <stdlib.h>
 
@@ -103,28 +102,14 @@ static bool verify_thread(const struct trace_thread *thread, GError **error) {
   return !failure;
 }
 
-static bool verify_thread_checksums(const struct trace_thread *thread, GError **error) {
-  struct stream stream = stream_start(thread->process, thread);
-  return stream_verify_checksums(&stream, error);
-}
-
-static bool verify_threads(const struct trace *trace, bool (*verify)(const struct trace_thread *, GError **),
-                           GError **error) {
+bool trace_verify(const struct trace *trace, GError **error) {
   for (guint i = 0; i < trace->processes->len; i++) {
     const struct trace_process *process = g_ptr_array_index(trace->processes, i);
     for (guint j = 0; j < process->threads->len; j++)
-      if (!verify(g_ptr_array_index(process->threads, j), error))
+      if (!verify_thread(g_ptr_array_index(process->threads, j), error))
         return false;
   }
   return true;
-}
-
-bool trace_verify(const struct trace *trace, GError **error) {
-  return verify_threads(trace, verify_thread, error);
-}
-
-bool trace_verify_checksums(const struct trace *trace, GError **error) {
-  return verify_threads(trace, verify_thread_checksums, error);
 }
 
 static int compare_rank_with(const void *rank, const void *process) {

@@ -135,8 +135,6 @@ struct trace {
 struct trace *trace_open(const char *path, GError **error);
 // Decodes every event.
 bool trace_verify(const struct trace *trace, GError **error);
-// Quicker, and finds the same accidental damage. Live slots, which have no checksum, are decoded on opening.
-bool trace_verify_checksums(const struct trace *trace, GError **error);
 void trace_close(struct trace *trace);
 
 // These return null if there is none.
