@@ -60,7 +60,7 @@ struct trace_merge *trace_merge_open(const struct trace *trace, const struct tra
   }
 
   merge->heap_size = merge->streams->len;
-  merge->heap = g_new(struct source, merge->heap_size);
+  merge->heap = g_new0(struct source, merge->heap_size);
   for (size_t i = merge->heap_size; i-- > 0;) {
     const struct trace_thread *thread = g_array_index(merge->streams, struct stream, i).thread;
     sift_down(merge, i, (struct source){.time = thread ? thread->first_time : 0, .stream = i});
