@@ -9,12 +9,12 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
-    "Compiles C and C++ programs that use threads and MPI so that each run is recorded.
+    "Compiles C and C++ programs that use threads, OpenMP and MPI so that each run is recorded.
 A recording replays with its data races, and exports to Perfetto and Paraver.")
 
 # dpkg-shlibdeps finds the libraries that the commands link. These are what they run.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "clang-19, lld-19")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libopenmpi-dev, openmpi-bin")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "gdb, libomp-19-dev, libopenmpi-dev, openmpi-bin")
 
 include(CPack)
