@@ -184,3 +184,10 @@ static struct output_stream *end(struct operation *operation) {
 
 STREAM_CLASS(narrow, "c", "_ZNSo", "So")
 STREAM_CLASS(wide, "w", "_ZNSt13basic_ostreamIwSt11char_traitsIwEE", "S2_")
+
+// These read the width before they call one of the above.
+INSERTER(narrow, insert_char, "_ZStlsISt11char_traitsIcEERSt13basic_ostreamIcT_ES5_c", long)
+INSERTER(narrow, insert_signed_char, "_ZStlsISt11char_traitsIcEERSt13basic_ostreamIcT_ES5_a", long)
+INSERTER(narrow, insert_unsigned_char, "_ZStlsISt11char_traitsIcEERSt13basic_ostreamIcT_ES5_h", long)
+INSERTER(wide, insert_char, "_ZStlsIwSt11char_traitsIwEERSt13basic_ostreamIT_T0_ES6_S3_", long)
+INSERTER(wide, insert_narrow_char, "_ZStlsIwSt11char_traitsIwEERSt13basic_ostreamIT_T0_ES6_c", long)
