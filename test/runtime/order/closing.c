@@ -7,9 +7,11 @@
 #include "../Inputs/team.h"
 
 enum { THREADS = 4, ROUNDS = 300, CELLS = 2048, BLOCK = 4096 };
-static _Alignas(BLOCK) volatile unsigned rows[THREADS][CELLS];
-static _Alignas(BLOCK) volatile unsigned guarded[CELLS];
-static _Alignas(BLOCK) volatile unsigned hashes[THREADS][CELLS];
+// Arrays lie further apart than a miss ever guesses ahead, so that only their own use moves them.
+enum { SPACING = 64 * 1024 };
+static _Alignas(BLOCK) volatile unsigned rows[THREADS][SPACING];
+static _Alignas(BLOCK) volatile unsigned guarded[SPACING];
+static _Alignas(BLOCK) volatile unsigned hashes[THREADS][SPACING];
 static pthread_barrier_t phase;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int is_racy;
