@@ -12,6 +12,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 PR_SET_CHILD_SUBREAPER = 36
@@ -56,6 +57,8 @@ def main():
     # lit's workers ignore SIGINT, which the test would inherit.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
+    # An mpirun that ends removes the folder in which another test's is about to start.
+    os.environ.update(OMPI_MCA_orte_tmpdir_base=tempfile.mkdtemp())
     try:
         return subprocess.call(["bash", script], cwd=fresh_folder(script), timeout=limit)
     except subprocess.TimeoutExpired:
