@@ -392,4 +392,4 @@ static bool write_chrome(struct model *model, const char *path, GError **error) 
   return output_commit(&chrome.output, 1);
 }
 
-const struct export_format chrome_format = {"chrome", "", write_chrome};
+const struct export_format chrome_format = {"chrome", "", .write = write_chrome};

@@ -4,11 +4,16 @@
 
 #include "viewer-export/model/model.h"
 
+struct part;
+
 struct export_format {
   const char *name;
   const char *required_suffix; // of the file's name; may be empty
   // Replaces the file, and those that go with it, only on success. May add to the model's warnings.
   bool (*write)(struct model *model, const char *path, GError **error);
+  // Encodes one part, for a `write` that uses parts.h; else null.
+  void (*encode)(struct part *part);
+  bool is_sorted; // `encode` gives records, and not a stream
 };
 
 #define FORMAT(name, description) extern const struct export_format name##_format;

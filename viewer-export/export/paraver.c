@@ -129,7 +129,7 @@ static void put_call(struct line *line, const struct model_state *state) {
 }
 
 static void put_transfer(struct line *line, const struct model_transfer *transfer) {
-  enum { MAX_SOURCES = 12 }; // keeps the line within SORTER_MAX_LINE
+  enum { MAX_SOURCES = 12 }; // keeps the line within SORTER_MAX_RECORD
   put_pair(line, transfer->is_write ? TYPE_store_address : TYPE_load_address, transfer->address);
   for (size_t i = 0; i < MIN(transfer->source_count, MAX_SOURCES); i++)
     put_pair(line, TYPE_transfer_source, (uint64_t)transfer->sources[i] + 1);
@@ -329,7 +329,9 @@ static bool write_paraver(struct model *model, const char *path, GError **error)
     end_line(&line);
   }
   paraver_layout_write_header(model, paraver.end, g_hash_table_size(paraver.communicators), outputs[PRV]);
-  sorter_finish(paraver.sorter, outputs[PRV]);
+  for (const struct sorter_record *record; (record = sorter_next(paraver.sorter));)
+    output_bytes(outputs[PRV], record->bytes, record->size);
+  sorter_free(paraver.sorter);
   paraver_labels_write(paraver.labels, outputs[PCF]);
   paraver_layout_write_rows(model, outputs[ROW]);
   if (model->thread_count > MAX_THREADS)
@@ -342,4 +344,4 @@ static bool write_paraver(struct model *model, const char *path, GError **error)
   return output_commit(outputs, FILES);
 }
 
-const struct export_format paraver_format = {"paraver", SUFFIX, write_paraver};
+const struct export_format paraver_format = {"paraver", SUFFIX, .write = write_paraver};

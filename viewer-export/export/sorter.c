@@ -4,22 +4,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
-enum { RUN_SIZE = 8 << 20, MIN_READ_SIZE = 4 * SORTER_MAX_LINE };
-
-// The same in memory and in the file.
-struct __attribute__((packed)) record {
-  uint64_t key;
-  uint16_t size;
-  char line[];
-};
-
-enum { MAX_RECORD = sizeof(struct record) + SORTER_MAX_LINE };
-
-struct entry {
-  uint64_t key;
-  const struct record *record;
+enum {
+  RUN_SIZE = 8 << 20,
+  MAX_RECORD = sizeof(struct sorter_record) + SORTER_MAX_RECORD,
+  MIN_READ_SIZE = 4 * MAX_RECORD
 };
 
 struct run {
@@ -35,10 +26,17 @@ struct sorter {
   GError **error;
   char *records;
   size_t size;
-  GArray *entries; // of struct entry
+  GArray *entries; // of struct sorter_record *
   GArray *runs;    // of struct run
   FILE *file;      // null until the first run
   off_t file_size;
+
+  bool is_reading;
+  guint next_entry;        // if nothing went to the file
+  size_t read_size;        // of each run's buffer
+  GTree *waiting;          // the runs but the current one
+  struct run *current;     // gave the last record
+  const struct run *rival; // the first that waits
 };
 
 static void fail(const struct sorter *sorter) {
@@ -51,14 +49,14 @@ static void fail(const struct sorter *sorter) {
 struct sorter *sorter_new(const char *folder, GError **error) {
   struct sorter *sorter = g_new(struct sorter, 1);
   *sorter = (struct sorter){g_strdup(folder), error, g_malloc(RUN_SIZE),
-                            .entries = g_array_new(false, false, sizeof(struct entry)),
+                            .entries = g_array_new(false, false, sizeof(struct sorter_record *)),
                             .runs = g_array_new(false, false, sizeof(struct run))};
   return sorter;
 }
 
 static int compare_entries(const void *first, const void *second) {
-  const struct entry *a = first;
-  const struct entry *b = second;
+  const struct sorter_record *a = *(const struct sorter_record *const *)first;
+  const struct sorter_record *b = *(const struct sorter_record *const *)second;
   return (a->key > b->key) - (a->key < b->key);
 }
 
@@ -77,7 +75,7 @@ static void spill(struct sorter *sorter) {
   if (sorter->file && !*sorter->error) {
     g_array_sort(sorter->entries, compare_entries); // stable
     for (guint i = 0; i < sorter->entries->len; i++) {
-      const struct record *record = g_array_index(sorter->entries, struct entry, i).record;
+      const struct sorter_record *record = g_array_index(sorter->entries, struct sorter_record *, i);
       fwrite_unlocked(record, 1, sizeof *record + record->size, sorter->file);
     }
     if (fflush(sorter->file) != 0 || ferror(sorter->file))
@@ -93,25 +91,24 @@ static void spill(struct sorter *sorter) {
 char *sorter_reserve(struct sorter *sorter) {
   if (sorter->size + MAX_RECORD > RUN_SIZE)
     spill(sorter);
-  return sorter->records + sorter->size + sizeof(struct record);
+  return sorter->records + sorter->size + sizeof(struct sorter_record);
 }
 
-void sorter_add(struct sorter *sorter, uint64_t key, const char *end) {
-  struct record *record = (void *)(sorter->records + sorter->size);
+void sorter_add(struct sorter *sorter, sorter_key key, const char *end) {
+  struct sorter_record *record = (void *)(sorter->records + sorter->size);
   record->key = key;
-  record->size = (uint16_t)(end - record->line);
+  record->size = (uint16_t)(end - record->bytes);
   sorter->size += sizeof *record + record->size;
-  struct entry entry = {key, record};
-  g_array_append_val(sorter->entries, entry);
+  g_array_append_val(sorter->entries, record);
 }
 
 // Makes `next` a whole record. Returns false at the run's end.
-static bool refill(const struct sorter *sorter, struct run *run, size_t capacity) {
+static bool refill(const struct sorter *sorter, struct run *run) {
   size_t left = (size_t)(run->filled - run->next);
   if (left >= MAX_RECORD || run->offset == run->end)
     return left > 0;
   memmove(run->buffer, run->next, left);
-  size_t wanted = MIN(capacity - left, (size_t)(run->end - run->offset));
+  size_t wanted = MIN(sorter->read_size - left, (size_t)(run->end - run->offset));
   errno = EIO;
   if (pread(fileno(sorter->file), run->buffer + left, wanted, run->offset) != (ssize_t)wanted) {
     fail(sorter);
@@ -127,54 +124,73 @@ static bool refill(const struct sorter *sorter, struct run *run, size_t capacity
 static int compare_runs(const void *first, const void *second) {
   const struct run *a = first;
   const struct run *b = second;
-  uint64_t a_key = ((const struct record *)a->next)->key;
-  uint64_t b_key = ((const struct record *)b->next)->key;
+  sorter_key a_key = ((const struct sorter_record *)a->next)->key;
+  sorter_key b_key = ((const struct sorter_record *)b->next)->key;
   if (a_key != b_key)
     return a_key < b_key ? -1 : 1;
   return (a->end > b->end) - (a->end < b->end);
 }
 
-// Runs barely overlap, so the first one usually goes on for long.
-static void merge(struct sorter *sorter, struct output *output) {
-  size_t capacity = MAX(RUN_SIZE / sorter->runs->len, MIN_READ_SIZE);
-  sorter->records = g_realloc(sorter->records, capacity * sorter->runs->len);
-  GTree *waiting = g_tree_new(compare_runs);
+static void start_reading(struct sorter *sorter) {
+  sorter->is_reading = true;
+  if (!sorter->file) {
+    g_array_sort(sorter->entries, compare_entries);
+    return;
+  }
+  spill(sorter);
+  if (*sorter->error)
+    return;
+  sorter->read_size = MAX(RUN_SIZE / sorter->runs->len, MIN_READ_SIZE);
+  sorter->records = g_realloc(sorter->records, sorter->read_size * sorter->runs->len);
+  sorter->waiting = g_tree_new(compare_runs);
   for (guint i = 0; i < sorter->runs->len; i++) {
     struct run *run = &g_array_index(sorter->runs, struct run, i);
-    run->buffer = run->next = run->filled = sorter->records + i * capacity;
-    if (refill(sorter, run, capacity))
-      g_tree_insert(waiting, run, run);
+    run->buffer = run->next = run->filled = sorter->records + i * sorter->read_size;
+    if (refill(sorter, run))
+      g_tree_insert(sorter->waiting, run, run);
   }
-  while (g_tree_nnodes(waiting) && !*sorter->error) {
-    struct run *run = g_tree_node_key(g_tree_node_first(waiting));
-    g_tree_remove(waiting, run);
-    const struct run *rival = g_tree_nnodes(waiting) ? g_tree_node_key(g_tree_node_first(waiting)) : NULL;
-    bool has_more;
-    do {
-      const struct record *record = (void *)run->next;
-      output_bytes(output, record->line, record->size);
-      run->next += sizeof *record + record->size;
-      has_more = refill(sorter, run, capacity);
-    } while (has_more && (!rival || compare_runs(run, rival) < 0));
-    if (has_more)
-      g_tree_insert(waiting, run, run);
-  }
-  g_tree_unref(waiting);
 }
 
-void sorter_finish(struct sorter *sorter, struct output *output) {
-  if (sorter->file) {
-    spill(sorter);
-    if (!*sorter->error)
-      merge(sorter, output);
-    fclose(sorter->file);
-  } else {
-    g_array_sort(sorter->entries, compare_entries);
-    for (guint i = 0; i < sorter->entries->len; i++) {
-      const struct record *record = g_array_index(sorter->entries, struct entry, i).record;
-      output_bytes(output, record->line, record->size);
-    }
+static struct run *first_waiting(const struct sorter *sorter) {
+  GTreeNode *first = g_tree_node_first(sorter->waiting);
+  return first ? g_tree_node_key(first) : NULL;
+}
+
+// Runs barely overlap, so the current one usually goes on for long.
+static const struct sorter_record *next_from_runs(struct sorter *sorter) {
+  struct run *run = sorter->current;
+  if (run) {
+    run->next += sizeof(struct sorter_record) + ((const struct sorter_record *)run->next)->size;
+    bool has_more = refill(sorter, run);
+    if (has_more && (!sorter->rival || compare_runs(run, sorter->rival) < 0))
+      return (void *)run->next;
+    if (has_more)
+      g_tree_insert(sorter->waiting, run, run);
   }
+  run = sorter->current = first_waiting(sorter);
+  if (!run)
+    return NULL;
+  g_tree_remove(sorter->waiting, run);
+  sorter->rival = first_waiting(sorter);
+  return (void *)run->next;
+}
+
+const struct sorter_record *sorter_next(struct sorter *sorter) {
+  if (!sorter->is_reading)
+    start_reading(sorter);
+  if (*sorter->error)
+    return NULL;
+  if (sorter->file)
+    return next_from_runs(sorter);
+  return sorter->next_entry < sorter->entries->len
+             ? g_array_index(sorter->entries, struct sorter_record *, sorter->next_entry++)
+             : NULL;
+}
+
+void sorter_free(struct sorter *sorter) {
+  if (sorter->file)
+    fclose(sorter->file);
+  g_clear_pointer(&sorter->waiting, g_tree_unref);
   g_array_unref(sorter->entries);
   g_array_unref(sorter->runs);
   g_free(sorter->records);

@@ -1,19 +1,32 @@
-// Sorts lines by a key in a fixed amount of memory. Lines with equal keys keep their order.
+// Sorts records by a key in a fixed amount of memory. Records with equal keys keep their order.
 #ifndef PARTRACE_EXPORT_SORTER_H
 #define PARTRACE_EXPORT_SORTER_H
 
-#include "viewer-export/export/output.h"
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
 
-enum { SORTER_MAX_LINE = 512 };
+enum { SORTER_MAX_RECORD = 4096 };
+
+typedef unsigned __int128 sorter_key;
+
+// The same in memory and in the file, where it has no alignment.
+struct __attribute__((packed)) sorter_record {
+  sorter_key key;
+  uint16_t size;
+  char bytes[];
+};
 
 struct sorter;
 
 // What does not fit in memory goes to a nameless file in `folder`. The first failure sets `error`.
 struct sorter *sorter_new(const char *folder, GError **error);
-// Gives room for one line; sorter_add then takes the bytes up to `end`.
+void sorter_free(struct sorter *sorter);
+// Gives room for one record; sorter_add then takes the bytes up to `end`.
 char *sorter_reserve(struct sorter *sorter);
-void sorter_add(struct sorter *sorter, uint64_t key, const char *end);
-// Writes the lines, and frees the sorter.
-void sorter_finish(struct sorter *sorter, struct output *output);
+void sorter_add(struct sorter *sorter, sorter_key key, const char *end);
+// The first call ends the adding. A record lasts until the next call. Null at the end, or once `error` is
+// set.
+const struct sorter_record *sorter_next(struct sorter *sorter);
 
 #endif
