@@ -15,6 +15,7 @@ enum { OS_PAGE_SIZE = 4096, MICROSECOND = 1000, MILLISECOND = 1000 * 1000, SECON
 #define OS_HEAP_END 0x100000000000ULL
 #define OS_MAPPINGS_BASE 0x200080000000ULL
 #define OS_STACKS_BASE 0x3000e0000000ULL
+#define OS_SIGNAL_STACKS_BASE 0x470040000000ULL
 #define OS_RUNTIME_BASE 0x480000000000ULL
 
 static inline long os_syscall(long number, long a, long b, long c, long d, long e, long f) {

@@ -24,8 +24,9 @@ struct thread_signals {
 };
 
 void signals_prepare_thread(struct thread *self) {
-  if (!self->signals)
-    self->signals = os_map(sizeof *self->signals);
+  uintptr_t address = OS_SIGNAL_STACKS_BASE + self->lane * sizeof *self->signals;
+  if (!self->signals && os_map_at(address, sizeof *self->signals))
+    self->signals = (struct thread_signals *)address;
   if (self->signals)
     stack_install(self->signals->stack, SIGNAL_STACK);
 }

@@ -17,7 +17,7 @@
 #include <ucontext.h>
 
 // Does what the kernel would.
-static void call_handler(const struct delivery *delivery, const struct action *action) {
+static void call_handler(const struct delivery *delivery, const struct action *action, uintptr_t stack) {
   int number = delivery->info->si_signo;
   const struct sigaction *requested = &action->requested;
   if (requested->sa_flags & SA_RESETHAND)
@@ -30,7 +30,7 @@ static void call_handler(const struct delivery *delivery, const struct action *a
   unsigned long itself = requested->sa_flags & SA_NODEFER ? 0 : actions_bit(number);
   actions_change_mask(SIG_SETMASK, (delivery->mask | requested->sa_mask.__val[0] | itself) &
                                        ~actions_bit(REMINDER_SIGNAL));
-  stack_call_handler(requested, delivery->info, delivery->context ? delivery->context : &here);
+  stack_call_handler(requested, delivery->info, delivery->context ? delivery->context : &here, stack);
   actions_change_mask(SIG_BLOCK, ~0UL);
 }
 
@@ -43,7 +43,7 @@ void delivery_call_unrecorded(const struct delivery *delivery, const struct acti
   // A parked thread's wrappers pass through anyway, and its compiled code needs the thread.
   if (self && !self->is_parked && mode_get() != MODE_OFF)
     thread_self = NULL;
-  call_handler(delivery, action);
+  call_handler(delivery, action, stack_choose(&action->requested));
   _pthread_cleanup_pop(&cleanup, thread_self != self && mode_get() != MODE_OFF);
 }
 
@@ -56,14 +56,14 @@ void delivery_unpark(struct thread *self) {
 
 // The thread is parked, and the signal's event is logged or consumed. It is parked again afterwards.
 static void call_as_step(struct thread *self, uint64_t tick, const struct delivery *delivery,
-                         const struct action *action) {
+                         const struct action *action, uintptr_t stack) {
   const struct partrace_site *call_site = __partrace_tls.call_site;
   enum open_call open_call = self->open_call;
   self->open_call = CALL_IS_NONE;
   position_park(self, tick);
   delivery_unpark(self);
   if (has_handler(action))
-    call_handler(delivery, action);
+    call_handler(delivery, action, stack);
   if (thread_self)
     position_park(self, __partrace_tls.mark);
   self->open_call = open_call;
@@ -74,14 +74,16 @@ void delivery_log_and_call(struct thread *self, uint64_t tick, enum signal_deliv
                            const struct delivery *delivery, const struct action *action) {
   // The rest of a siginfo_t is padding.
   enum { INFO_SIZE = 48 };
+  uintptr_t stack = stack_choose(&action->requested);
   journal_open(self);
   journal_append(self, EVENT_signal, os_now(),
                  &(struct event_signal){.tick = tick,
                                         .signal = (uint64_t)delivery->info->si_signo,
                                         .delivery = when,
-                                        .info = {(const char *)delivery->info, INFO_SIZE}});
+                                        .info = {(const char *)delivery->info, INFO_SIZE},
+                                        .stack = stack});
   journal_close(self);
-  call_as_step(self, tick, delivery, action);
+  call_as_step(self, tick, delivery, action, stack);
 }
 
 void delivery_make(struct thread *self, bool is_recordable, const struct delivery *delivery) {
@@ -127,11 +129,12 @@ void delivery_replay(struct thread *self, const struct event *event, ucontext_t 
   memcpy(&info, event->as.signal.info.data,
          event->as.signal.info.size < sizeof info ? event->as.signal.info.size : sizeof info);
   uint64_t tick = event->as.signal.tick;
+  uintptr_t stack = event->as.signal.stack;
   script_consume(self);
   unsigned long mask = actions_change_mask(SIG_BLOCK, ~0UL);
   struct action action = actions_get(info.si_signo);
   call_as_step(self, tick, &(struct delivery){&info, context, context ? context->uc_sigmask.__val[0] : mask},
-               &action);
+               &action, stack);
   actions_change_mask(SIG_SETMASK, mask);
 }
 

@@ -3,7 +3,7 @@
 #include "runtime/hooks/real.h"
 #include "runtime/order/thread.h"
 
-enum { SMALLEST_SHARED_STACK = 32 * 1024, STACK_ALIGNMENT = 16 };
+enum { SMALLEST_SHARED_STACK = 32 * 1024, STACK_ALIGNMENT = 16, RUNTIME_FRAMES = 4096, OWN_FRAME = 256 };
 
 static RUNTIME_TLS stack_t runtime_stack;
 static RUNTIME_TLS stack_t program_stack; // of size 0 if there is none
@@ -47,13 +47,23 @@ __attribute__((naked)) static void call_on_stack(int number, siginfo_t *info, vo
           "ret");
 }
 
-void stack_call_handler(const struct sigaction *action, siginfo_t *info, void *context) {
+uintptr_t stack_choose(const struct sigaction *action) {
   stack_t stack = {.ss_flags = SS_DISABLE};
   if (action->sa_flags & SA_ONSTACK && (program_stack.ss_size || !runtime_stack.ss_size))
     OS_CALL(sigaltstack, NULL, &stack);
-  if (stack.ss_flags & (SS_DISABLE | SS_ONSTACK))
+  uintptr_t top = stack.ss_flags & (SS_DISABLE | SS_ONSTACK)
+                      ? (uintptr_t)__builtin_frame_address(0) - RUNTIME_FRAMES
+                      : (uintptr_t)stack.ss_sp + stack.ss_size;
+  return __builtin_align_down(top, STACK_ALIGNMENT);
+}
+
+void stack_call_handler(const struct sigaction *action, siginfo_t *info, void *context, uintptr_t top) {
+  uintptr_t lowest_used = (uintptr_t)__builtin_frame_address(0) - OWN_FRAME;
+  // The alternate stack may be an array on this one.
+  bool is_alternate =
+      top == __builtin_align_down((uintptr_t)program_stack.ss_sp + program_stack.ss_size, STACK_ALIGNMENT);
+  if (!is_alternate && top - lowest_used < SMALLEST_SHARED_STACK)
     action->sa_sigaction(info->si_signo, info, context);
   else
-    call_on_stack(info->si_signo, info, context, (void *)action->sa_sigaction,
-                  __builtin_align_down((uintptr_t)stack.ss_sp + stack.ss_size, STACK_ALIGNMENT));
+    call_on_stack(info->si_signo, info, context, (void *)action->sa_sigaction, top);
 }

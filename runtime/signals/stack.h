@@ -5,10 +5,13 @@
 
 #include <signal.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 void stack_install(void *memory, size_t size);
 
-// Calls the handler, on the alternate stack if the action and the thread ask for that.
-void stack_call_handler(const struct sigaction *action, siginfo_t *info, void *context);
+// Where a handler's frames should begin: on the alternate stack if the action and the thread ask for that,
+// and otherwise so far below the caller that the place is free in replay too.
+uintptr_t stack_choose(const struct sigaction *action);
+void stack_call_handler(const struct sigaction *action, siginfo_t *info, void *context, uintptr_t top);
 
 #endif

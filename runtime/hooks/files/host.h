@@ -3,6 +3,8 @@
 #ifndef PARTRACE_HOOKS_FILES_HOST_H
 #define PARTRACE_HOOKS_FILES_HOST_H
 
+#include "runtime/hooks/files/launcher.h"
+
 #include <limits.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -36,6 +38,7 @@ struct host {
   char directory[PATH_MAX]; // its working folder
   _Atomic uint64_t store_size;
   struct host_queue queues[HOST_QUEUES];
+  struct launcher_backlog backlog; // guarded by the console's queue
   struct host_bucket buckets[HOST_BUCKETS];
   _Atomic uint64_t known_files[HOST_FILES];
 };

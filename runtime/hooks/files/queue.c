@@ -14,10 +14,15 @@ static struct {
   uint64_t ticket;
 } queues[HOST_QUEUES];
 
-// Replay: for each queue, the next ticket to be served.
-static _Atomic uint64_t *served;
+// What a host's ranks share in replay.
+static struct {
+  _Atomic uint64_t tickets[HOST_QUEUES]; // the next to be served
+  struct launcher_backlog backlog;
+} *served;
 
-unsigned queue_of_inode(uint64_t inode) { return 1 + inode % (HOST_QUEUES - 1); }
+unsigned queue_of_inode(uint64_t inode) {
+  return FIRST_QUEUE_OF_CONTENTS + inode % (HOST_QUEUES - FIRST_QUEUE_OF_CONTENTS);
+}
 
 static void map_served(uint64_t store) {
   static struct lock lock;
@@ -25,7 +30,7 @@ static void map_served(uint64_t store) {
   if (!served) {
     char path[PATH_MAX];
     (void)snprintf(path, sizeof path, "%s/file-turns-%" PRIu64, recording.session_folder, store);
-    if (!(served = host_map(path, HOST_QUEUES * sizeof *served))) {
+    if (!(served = host_map(path, sizeof *served))) {
       os_message("cannot create %s", path);
       os_exit(STATUS_BAD_TRACE);
     }
@@ -48,7 +53,7 @@ static bool await_ticket(struct hook *hook, unsigned queue) {
   struct event_file_turn turn;
   hook_detail(hook, EVENT_file_turn, &turn);
   map_served(turn.store);
-  for (struct patience patience = {0}; served[queue] < turn.ticket && may_go_on(turn.follows);
+  for (struct patience patience = {0}; served->tickets[queue] < turn.ticket && may_go_on(turn.follows);
        patience_wait(&patience))
     follow_idle();
   queues[queue].ticket = turn.ticket;
@@ -66,15 +71,15 @@ static bool draw_ticket(struct hook *hook, unsigned queue) {
   return true;
 }
 
-void queue_enter(struct hook *hook, unsigned queue) {
-  hook_lock(hook, &queues[queue].lock);
+static void take_turn(struct hook *hook, unsigned queue) {
   queues[queue].has_ticket = hook_replaying() ? await_ticket(hook, queue) : draw_ticket(hook, queue);
 }
 
-void queue_leave(struct hook *hook, unsigned queue) {
+static void end_turn(unsigned queue) {
   if (queues[queue].has_ticket && hook_replaying()) {
     uint64_t next = queues[queue].ticket + 1;
-    for (uint64_t seen = 0; seen < next && !atomic_compare_exchange_weak(&served[queue], &seen, next);) {
+    for (uint64_t seen = 0;
+         seen < next && !atomic_compare_exchange_weak(&served->tickets[queue], &seen, next);) {
     }
   } else if (queues[queue].has_ticket) {
     struct host_queue *shared = &host->queues[queue];
@@ -82,5 +87,22 @@ void queue_leave(struct hook *hook, unsigned queue) {
     shared->last_rank = host_own_rank();
     host_release(&shared->lock);
   }
+}
+
+void queue_enter(struct hook *hook, unsigned queue) {
+  hook_lock(hook, &queues[queue].lock);
+  take_turn(hook, queue);
+}
+
+void queue_leave(struct hook *hook, unsigned queue) {
+  end_turn(queue);
   hook_unlock(hook, &queues[queue].lock);
 }
+
+void queue_enter_console(struct hook *hook, int descriptor, size_t size) {
+  take_turn(hook, QUEUE_OF_CONSOLE);
+  if (queues[QUEUE_OF_CONSOLE].has_ticket && !recording.is_alone)
+    launcher_prepare_write(hook_replaying() ? &served->backlog : &host->backlog, descriptor, size);
+}
+
+void queue_leave_console(void) { end_turn(QUEUE_OF_CONSOLE); }

@@ -50,10 +50,14 @@ static void check_bytes(struct hook *hook, const struct request *request) {
                  "the program writes other bytes than it did");
 }
 
+static int replayed_descriptor(const struct target *target) {
+  return target->kind == TARGET_FILE     ? target->copy
+         : target->kind == TARGET_STDOUT ? STDOUT_FILENO
+                                         : STDERR_FILENO;
+}
+
 static void repeat(const struct target *target, const char *data, size_t size) {
-  int number = target->kind == TARGET_FILE     ? target->copy
-               : target->kind == TARGET_STDOUT ? STDOUT_FILENO
-                                               : STDERR_FILENO;
+  int number = replayed_descriptor(target);
   for (size_t done = 0; done < size;) {
     long count = OS_CALL(write, number, data + done, size - done);
     if (count == -EAGAIN)
@@ -69,6 +73,7 @@ static ssize_t write_to_console(struct hook *hook, const struct target *target,
   hook_lock(hook, &console_lock);
   check_bytes(hook, request);
   family_begin_output(hook);
+  queue_enter_console(hook, hook_replaying() ? replayed_descriptor(target) : request->number, request->size);
   // A process that was killed here has most likely written its bytes.
   if (hook_replaying() && !hook_peek(hook))
     repeat(target, request->data, request->size);
@@ -76,6 +81,7 @@ static ssize_t write_to_console(struct hook *hook, const struct target *target,
   hook_data(hook, &result, sizeof result);
   if (hook_replaying() && result > 0)
     repeat(target, request->data, smaller(result, request->size));
+  queue_leave_console();
   family_end_output();
   hook_unlock(hook, &console_lock);
   return result;
