@@ -16,6 +16,12 @@ struct observer {
   void (*on_strip)(struct thread *self, uint64_t tick, const struct partrace_strip *strip);
   // The thread has parked for a poll or a wrapped call, so the accesses that it has shown are made.
   void (*on_park)(struct thread *self);
+
+  // The rest may be null. The thread goes on, and its limit is set.
+  void (*on_unpark)(struct thread *self);
+  // These come first, and must touch no vector register. True means that nothing else is to be done.
+  bool (*on_quick_access)(uintptr_t address, const struct partrace_site *site);
+  bool (*on_quick_poll)(uint64_t tick, bool begins_iteration);
 };
 
 // Null, or set before the first thread begins.
