@@ -1,4 +1,5 @@
 add_subdirectory(trace)
+add_subdirectory(findings)
 add_subdirectory(analysis)
 add_subdirectory(model)
 add_subdirectory(export)
