@@ -7,7 +7,7 @@ add_compile_options(-fPIC -fvisibility=hidden -fno-builtin -U_FORTIFY_SOURCE -fn
 
 file(GLOB core_sources CONFIGURE_DEPENDS
   debug/*.c heap/*.c hooks/*.c hooks/process/*.c hooks/threads/*.c log/*.c order/*.c order/*.S os/*.[cS]
-  process/*.c replay/*.c signals/*.c)
+  probes/*.c process/*.c replay/*.c signals/*.c)
 file(GLOB family_sources CONFIGURE_DEPENDS
   hooks/cxx/*.[cS] hooks/files/*.[cS] hooks/libc/*.[cS] hooks/openmp/*.[cS])
 add_library(runtime_families OBJECT ${family_sources})
