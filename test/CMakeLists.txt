@@ -11,3 +11,7 @@ add_custom_target(check
   COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR}
   COMMAND Python3::Interpreter ${PROJECT_BINARY_DIR}/lit -sv ${CMAKE_CURRENT_BINARY_DIR}
   USES_TERMINAL VERBATIM)
+
+# Tools that tests and benchmarks call. They are not installed.
+add_executable(generate-trace tools/generate_trace.c)
+target_link_libraries(generate-trace PRIVATE trace)

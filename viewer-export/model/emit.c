@@ -24,6 +24,7 @@ void emit_link(struct emitter *emitter, struct model_link link) {
   emitter->early_links += is_early && link.kind == MODEL_MESSAGE;
   link.from.since = MAX(link.from.since, filter->from);
   link.to.since = MAX(link.to.since, filter->from);
+  link.id = ++emitter->links;
   if (emitter->sink->link)
     emitter->sink->link(emitter->sink->context, &link);
 }

@@ -7,6 +7,7 @@
 struct emitter {
   struct model *model;
   const struct model_sink *sink;
+  uint64_t links;
   uint64_t early_links; // those that ended before they began
 };
 

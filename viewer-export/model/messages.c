@@ -132,8 +132,9 @@ static void withdraw(struct messages *messages, struct inbox *inbox, struct rece
 
 static void emit_message(const struct messages *messages, const struct envelope *envelope,
                          const struct half *send, const struct receive *receive) {
-  emit_link(messages->emitter, (struct model_link){MODEL_MESSAGE, send->point, receive->half.point,
-                                                   envelope->communicator, envelope->tag, send->bytes});
+  emit_link(messages->emitter,
+            (struct model_link){MODEL_MESSAGE, send->point, receive->half.point, envelope->communicator,
+                                envelope->tag, .bytes = send->bytes, .posted_bytes = receive->half.bytes});
 }
 
 // The earliest pending receive that may come before all of the channel's completed ones.
@@ -290,7 +291,8 @@ void messages_post(struct messages *messages, const struct event_mpi_post *post,
   struct channel *channel =
       obtain_channel(inbox, (struct envelope){post->communicator, post->peer, post->tag});
   struct receive *receive = g_new(struct receive, 1);
-  *receive = (struct receive){{.request = post->request, .point = point}, .channel = channel};
+  *receive =
+      (struct receive){{.request = post->request, .point = point, .bytes = post->bytes}, .channel = channel};
   enqueue(messages, inbox, &channel->receives, &receive->half);
   inbox->wildcards += is_wildcard(&channel->envelope);
   g_hash_table_insert(inbox->pending, GSIZE_TO_POINTER(post->request), receive);

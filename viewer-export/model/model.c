@@ -2,6 +2,7 @@
 // here.
 #include "viewer-export/model/model.h"
 
+#include "viewer-export/model/overlay.h"
 #include "viewer-export/model/timeline.h"
 #include "viewer-export/trace/merge.h"
 #include "viewer-export/trace/outcome.h"
@@ -22,6 +23,8 @@ struct model *model_open(const struct trace *trace, const struct model_filter *f
   struct model *model = g_new(struct model, 1);
   *model =
       (struct model){trace, *filter, g_ptr_array_new(), .warnings = g_ptr_array_new_with_free_func(g_free)};
+  model->overlays = g_array_new(false, false, sizeof(struct model_overlay));
+  trace_add_label(trace, "threads", "");
   GArray *threads = g_array_new(false, false, sizeof(struct model_thread));
   for (guint i = 0; i < trace->processes->len; i++) {
     struct trace_process *process = trace->processes->pdata[i];
@@ -39,13 +42,40 @@ struct model *model_open(const struct trace *trace, const struct model_filter *f
 }
 
 void model_close(struct model *model) {
+  for (guint i = 0; i < model->overlays->len; i++) {
+    const struct model_overlay *overlay = &g_array_index(model->overlays, struct model_overlay, i);
+    if (overlay->free)
+      overlay->free(overlay->context);
+  }
+  g_array_unref(model->overlays);
   g_ptr_array_unref(model->processes);
   g_ptr_array_unref(model->warnings);
   g_free(model->threads);
   g_free(model);
 }
 
+static int compare_threads(const void *left, const void *right) {
+  const struct model_thread *a = left;
+  const struct model_thread *b = right;
+  uint64_t first = (uint64_t)a->rank << 32 | a->recorded->number;
+  uint64_t second = (uint64_t)b->rank << 32 | b->recorded->number;
+  return (first > second) - (first < second);
+}
+
+const struct model_thread *model_find_thread(const struct model *model, uint32_t rank, uint64_t number) {
+  if (number > UINT32_MAX || !model->thread_count)
+    return NULL;
+  struct model_thread wanted = {&(struct trace_thread){.number = (uint32_t)number}, .rank = rank};
+  return bsearch(&wanted, model->threads, model->thread_count, sizeof wanted, compare_threads);
+}
+
+char *model_thread_name(const struct trace_thread *thread) {
+  return g_strdup_printf("thread %u%s%s", thread->number, *thread->name ? ": " : "", thread->name);
+}
+
 char *model_process_name(const struct trace_process *process) {
+  if (*process->name)
+    return g_strdup_printf("rank %u: %s", process->rank, process->name);
   if (!process->arguments->len)
     return g_strdup_printf("rank %u", process->rank);
   g_autofree char *program = g_path_get_basename(process->arguments->pdata[0]);
@@ -162,7 +192,9 @@ bool model_read(struct model *model, const struct model_sink *sink, GError **err
   size_t thread_count = 0;
   for (guint i = 0; i < model->processes->len; i++) {
     const struct trace_process *process = model->processes->pdata[i];
-    processes[i] = (struct process_progress){{process, .name = "threads"}, process->threads->len};
+    processes[i] = (struct process_progress){
+        {process, .name = "threads", .label = trace_add_label(model->trace, "threads", "")},
+        process->threads->len};
     for (guint position = 0; position < process->threads->len; position++, thread_count++) {
       threads[thread_count] =
           (struct thread_progress){{&shared, .thread = &model->threads[thread_count]}, &processes[i]};
@@ -178,6 +210,10 @@ bool model_read(struct model *model, const struct model_sink *sink, GError **err
       finish_thread(&shared, &threads[i]);
   messages_finish(shared.messages);
   note_endings(&shared.emitter);
+  for (guint i = 0; i < model->overlays->len && !*error; i++) {
+    const struct model_overlay *overlay = &g_array_index(model->overlays, struct model_overlay, i);
+    overlay->draw(overlay->context, &shared.emitter);
+  }
   if (shared.emitter.early_links)
     g_ptr_array_add(model->warnings,
                     g_strdup_printf("the hosts' clocks disagree: %" PRIu64 " messages seem to arrive before "

@@ -6,8 +6,8 @@
 #ifndef PARTRACE_MODEL_MODEL_H
 #define PARTRACE_MODEL_MODEL_H
 
+#include "viewer-export/trace/cursor.h"
 #include "viewer-export/trace/selection.h"
-#include "viewer-export/trace/trace.h"
 
 struct model_filter {
   uint64_t from; // states are cut to fit; links need both ends inside
@@ -41,6 +41,10 @@ struct model_call {
   struct model_traffic received;
   bool is_collective;
   struct event_mpi_collective collective;
+  uint64_t
+      instance; // counts the rank's collectives on that communicator from 0, so it is equal on all members
+  struct model_traffic posted; // receives that it posted: `bytes` is their room; `peer` and `tag` may be -1
+  uint64_t communicator;       // of its last send, post, probe or collective; else 0
 };
 
 struct model_transfer {
@@ -74,13 +78,31 @@ struct model_construct {
   uint64_t thread_number; // in a region's team
 };
 
-enum model_state_kind { MODEL_LIFE, MODEL_FUNCTION, MODEL_CALL, MODEL_TRANSFER, MODEL_HOLD, MODEL_CONSTRUCT };
+// A region that the program, an imported trace or an overlay names.
+struct model_named {
+  const struct trace_label *label;
+  const struct trace_label *track; // of a MODEL_ASIDE; else null
+  const char *text;                // more about it, from an overlay; else null
+  bool is_continued;               // a later piece of a region that outlived the function in which it began
+};
 
-// Holds stand apart. A thread's other states form a tree under its life, and come in order of their ends.
-// A child begins after its parent, and ends no later.
+enum model_state_kind {
+  MODEL_LIFE,
+  MODEL_FUNCTION,
+  MODEL_CALL,
+  MODEL_TRANSFER,
+  MODEL_HOLD,
+  MODEL_CONSTRUCT,
+  MODEL_NAMED, // nests like a function
+  MODEL_ASIDE, // on a named track beside its thread, where it nests by `depth`, from 0; it has no parent
+};
+
+// Holds and asides stand apart. A thread's other states form a tree under its life, and come in order of
+// their ends. A child begins after its parent, and ends no later.
 struct model_state {
   enum model_state_kind kind;
   bool is_unfinished; // still open when its thread or log ended, or left by a jump
+  bool is_estimate;   // a function that a replay added
   uint32_t depth;
   const struct model_thread *thread;
   // These two are still open, so they have no end yet and are not cut by the filter.
@@ -88,12 +110,14 @@ struct model_state {
   const struct model_state *surrounding; // the innermost call around it that is shown, or else the life
   const struct trace_site *site;
   uint64_t begin;
-  uint64_t end; // after `begin`
+  uint64_t end;   // after `begin`
+  uint64_t event; // the INDEX, in RANK.THREAD:INDEX, of the event that began it
   union {
     struct model_call call;
     struct model_transfer transfer;
     struct model_hold hold;
     struct model_construct construct;
+    struct model_named named;
   };
 };
 
@@ -102,6 +126,9 @@ struct model_point {
   const struct trace_site *site;
   uint64_t since; // when the call began; for a receive, the call that posted it
   uint64_t time;
+  uint64_t entered; // when the call that holds `time` began; differs from `since` only for a receive
+  uint64_t event;   // the index of the event that began that call
+  const struct trace_call *call; // null outside calls
 };
 
 enum model_link_kind {
@@ -110,7 +137,8 @@ enum model_link_kind {
   MODEL_CREATION,
   MODEL_JOIN,
   MODEL_FORK,
-  MODEL_TASK_START
+  MODEL_TASK_START,
+  MODEL_NAMED_LINK
 };
 
 struct model_link {
@@ -120,9 +148,31 @@ struct model_link {
   uint64_t object;       // a message's communicator, a hand-over's lock or semaphore, a region or a task
   int64_t tag;
   uint64_t bytes;
+  uint64_t id;                     // not 0, and unique in the reading; the same for any number of workers
+  const struct trace_label *label; // of a MODEL_NAMED_LINK; else null
+  // Of a message.
+  uint64_t posted_bytes; // the room in the receive's buffer
+  uint64_t send_request;
+  uint64_t receive_request;
+  struct model_point posted;    // in the call that posted the receive
+  struct model_point completed; // in the call that completed the send; without a thread if none was seen
 };
 
-enum model_instant_kind { MODEL_POLLS, MODEL_SIGNAL };
+// One rank's part in a collective call: from `point.since` to `point.time`.
+struct model_member {
+  struct model_point point;
+  struct event_mpi_collective collective;
+};
+
+// Comes once the last member's call has ended; or at the end, with those that did take part.
+struct model_collective {
+  uint64_t communicator;
+  uint64_t instance;
+  const struct model_member *members; // by rank
+  size_t count;
+};
+
+enum model_instant_kind { MODEL_POLLS, MODEL_SIGNAL, MODEL_MARK };
 
 struct model_instant {
   enum model_instant_kind kind;
@@ -131,6 +181,11 @@ struct model_instant {
   uint64_t time;
   uint64_t value;                // how many more polls failed, or the signal
   const struct trace_call *call; // the poll that was logged; may be null
+  uint64_t event;
+  // Of a mark, whose value is signed.
+  const struct trace_label *label;
+  bool has_value;
+  const char *text; // what the value means, or an overlay's message; may be empty
 };
 
 enum model_notice_kind { MODEL_UNTIMED, MODEL_UNSUPPORTED, MODEL_INCOMPLETE, MODEL_ENDING };
@@ -144,12 +199,14 @@ struct model_notice {
   const char *text;
 };
 
-// A process's counter keeps `value` from `time` until its next item.
+// A counter keeps `value` from `time` until its next item.
 struct model_counter {
   const struct trace_process *process;
   const char *name;
   uint64_t time;
-  int64_t value;
+  double value;                      // finite
+  const struct trace_label *label;   // has the name too, and the unit
+  const struct model_thread *thread; // null for a counter of the whole process
 };
 
 // Comes once for each communicator, whatever the filter's times, before its first use.
@@ -157,6 +214,7 @@ struct model_communicator {
   uint64_t id;
   const int64_t *members; // ranks of the job, in the communicator's order
   size_t size;
+  size_t second_group; // where it starts among an intercommunicator's members; else 0
 };
 
 // Any callback may be null.
@@ -168,6 +226,22 @@ struct model_sink {
   void (*notice)(void *context, const struct model_notice *notice);
   void (*counter)(void *context, const struct model_counter *counter);
   void (*communicator)(void *context, const struct model_communicator *communicator);
+  void (*collective)(void *context, const struct model_collective *collective);
+  // Each mpi_* event inside the filter's times. The call is still open, and `time` lies inside it.
+  void (*mpi)(void *context, const struct model_state *call, uint64_t time, const struct trace_event *event);
+
+  bool takes_internal_calls; // the recorder's own work, as calls with ROLE_internal
+  // Without this, items come in the order in which they complete, over all threads. With it, reading is much
+  // faster, and only these hold: a thread's tree comes in order; a process's holds and hand-overs come in
+  // order; messages, named links and collectives may come well after the calls that they join.
+  bool takes_any_order;
+  // With both of these, which imply any order, ranks are shared among worker processes, each with its own
+  // copy of the sink. Now and then, a helper's `pack` moves what it has made since the last time into `out`,
+  // and the leader's `unpack` takes that in. Output that is appended in this way is in the same order for any
+  // number of workers. Sums can wait for `is_last`. Pack ids and indices, not pointers. Only the leader
+  // returns from model_read. A message goes to the worker that has its receiver; a collective to any one.
+  void (*pack)(void *context, GByteArray *out, bool is_last);
+  void (*unpack)(void *context, const uint8_t *data, size_t size, bool is_last);
 };
 
 struct model {
@@ -177,6 +251,7 @@ struct model {
   struct model_thread *threads; // theirs, by rank and number
   size_t thread_count;
   GPtrArray *warnings; // of char *: where what was read or written falls short of the trace
+  GArray *overlays;    // private
 };
 
 struct model *model_open(const struct trace *trace, const struct model_filter *filter);
@@ -184,6 +259,11 @@ struct model *model_open(const struct trace *trace, const struct model_filter *f
 bool model_read(struct model *model, const struct model_sink *sink, GError **error);
 void model_close(struct model *model);
 
+// Null if there is none, or the filter leaves it out.
+const struct model_thread *model_find_thread(const struct model *model, uint32_t rank, uint64_t number);
+
+// Like "thread 3", or "thread 3: reader". The caller frees it with g_free.
+char *model_thread_name(const struct trace_thread *thread);
 // Like "rank 2: app on node7". The caller frees it with g_free.
 char *model_process_name(const struct trace_process *process);
 

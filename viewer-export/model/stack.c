@@ -12,7 +12,7 @@ static bool is_shown(const struct model_state *state) {
 
 void stack_start(struct stack *stack, const struct emitter *emitter, const struct model_thread *thread) {
   const struct trace_thread *recorded = thread->recorded;
-  *stack = (struct stack){emitter, g_new0(struct stack_frame, 1), recorded->first_time};
+  *stack = (struct stack){emitter, g_new0(struct stack_frame, 1), .now = recorded->first_time};
   stack->top->state = (struct model_state){
       MODEL_LIFE, .thread = thread, .site = trace_find_site(recorded->process, 0), .begin = stack->now};
 }
@@ -28,7 +28,8 @@ struct stack_frame *stack_open(struct stack *stack, enum model_state_kind kind, 
   }
   struct stack_frame *frame = stack->top = outer->inner;
   frame->state.kind = kind;
-  frame->state.is_unfinished = false;
+  frame->state.is_unfinished = frame->state.is_estimate = false;
+  frame->state.event = stack->event;
   frame->state.surrounding =
       is_shown(&outer->state) && outer->state.kind != MODEL_FUNCTION && outer->state.kind != MODEL_CONSTRUCT
           ? &outer->state

@@ -18,6 +18,7 @@ struct stack {
   const struct emitter *emitter;
   struct stack_frame *top; // null before stack_start and after stack_finish
   uint64_t now;
+  uint64_t event; // the index of the one being applied
 };
 
 static inline uint64_t stack_advance(struct stack *stack, uint64_t time) {
@@ -26,7 +27,13 @@ static inline uint64_t stack_advance(struct stack *stack, uint64_t time) {
 }
 
 static inline struct model_point point_in(const struct stack_frame *frame, uint64_t time) {
-  return (struct model_point){frame->state.thread, frame->state.site, frame->state.begin, time};
+  return (struct model_point){frame->state.thread,
+                              frame->state.site,
+                              frame->state.begin,
+                              time,
+                              frame->state.begin,
+                              frame->state.event,
+                              frame->state.kind == MODEL_CALL ? frame->state.call.function : NULL};
 }
 
 // Opens the thread's life.

@@ -136,7 +136,7 @@ static void add_members(struct timeline *timeline, const struct event_mpi_commun
   if (members->len == piece->size && sink->communicator &&
       g_hash_table_add(shared->communicators, GSIZE_TO_POINTER(piece->communicator)))
     sink->communicator(sink->context, &(struct model_communicator){piece->communicator, (void *)members->data,
-                                                                   members->len});
+                                                                   members->len, piece->second_group});
 }
 
 static void add_traffic(struct model_traffic *traffic, int64_t peer, int64_t tag, uint64_t bytes) {
@@ -169,13 +169,18 @@ static void apply_to_call(struct timeline *timeline, struct stack_frame *frame,
     break;
   case EVENT_mpi_collective:
     call->is_collective = true;
+    call->communicator = as->mpi_collective.communicator;
     call->collective = as->mpi_collective;
     break;
   case EVENT_mpi_send:
+    call->communicator = as->mpi_send.communicator;
     add_traffic(&call->sent, as->mpi_send.peer, as->mpi_send.tag, as->mpi_send.bytes);
     messages_send(messages, &as->mpi_send, point_in(frame, stack_advance(&timeline->stack, event->time)));
     break;
   case EVENT_mpi_post:
+    call->communicator = as->mpi_post.communicator;
+    call->posted = (struct model_traffic){call->posted.messages + 1, call->posted.bytes + as->mpi_post.bytes,
+                                          as->mpi_post.peer, as->mpi_post.tag};
     messages_post(messages, &as->mpi_post, point_in(frame, event->time));
     break;
   case EVENT_mpi_match:
@@ -204,7 +209,13 @@ static void add_instant(struct timeline *timeline, uint64_t time, struct model_i
 void timeline_apply(struct timeline *timeline, const struct trace_event *event) {
   struct stack *stack = &timeline->stack;
   const union event_fields *as = &event->as;
+  stack->event = event->index;
   switch (event->kind) {
+  case EVENT_estimated_enter:
+    stack_open(stack, MODEL_FUNCTION, trace_find_site(event->process, as->estimated_enter.function),
+               event->time)
+        ->state.is_estimate = true;
+    break;
   case EVENT_enter:
     stack_open(stack, MODEL_FUNCTION, trace_find_site(event->process, as->enter.function), event->time);
     break;

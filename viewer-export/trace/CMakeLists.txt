@@ -3,9 +3,8 @@ pkg_check_modules(TRACE_PUBLIC REQUIRED IMPORTED_TARGET GLOBAL glib-2.0 libelf)
 pkg_check_modules(TRACE_PRIVATE REQUIRED IMPORTED_TARGET libarchive libzstd)
 find_library(DWARF_LIBRARY dwarf REQUIRED)
 
-add_library(trace STATIC
-  contents.c cursor.c debug_info.c definitions.c elf_file.c folder.c log_index.c merge.c outcome.c pack.c
-  process.c schema.c selection.c store.c stream.c symbols.c threads.c trace.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(trace STATIC ${sources})
 # libstdc++ demangles names.
 target_link_libraries(trace PUBLIC log_format PkgConfig::TRACE_PUBLIC
                             PRIVATE PkgConfig::TRACE_PRIVATE ${DWARF_LIBRARY} stdc++)

@@ -8,8 +8,9 @@
 
 #define RANK_PREFIX "rank-"
 
-static const char *const job_names[] = {TRACE_JOB_FILE,     TRACE_TALLY_FILE,  TRACE_MODULE_FOLDER,
-                                        TRACE_INPUT_FOLDER, TRACE_EXEC_FOLDER, NULL};
+static const char *const job_names[] = {
+    TRACE_JOB_FILE,    TRACE_TALLY_FILE, TRACE_MODULE_FOLDER, TRACE_INPUT_FOLDER,
+    TRACE_EXEC_FOLDER, "control",        "findings.json",     NULL};
 static const char *const rank_names[] = {TRACE_LOG_FILE,
                                          TRACE_LIVE_FILE,
                                          TRACE_TAIL_FILE,
@@ -33,7 +34,7 @@ bool contents_is_ours(const char *name) {
   for (const char *const *pattern = rank_names; suffix && *pattern; pattern++)
     if (g_str_equal(suffix, strchr(*pattern, '.')))
       return true;
-  return g_strv_contains(job_names, name);
+  return g_strv_contains(job_names, name) || g_str_has_prefix(name, TRACE_VIEW_INDEX_FILE);
 }
 
 static int compare_names(const FTSENT **left, const FTSENT **right) {
@@ -59,7 +60,8 @@ static bool add_entry(GArray *entries, const FTSENT *found, size_t prefix_size, 
 static bool is_left_out(const FTSENT *found, const struct selection *ranks) {
   uint32_t rank = 0;
   if (found->fts_level == 1)
-    return split_rank_name(found->fts_name, &rank) && !selection_contains(ranks, rank);
+    return g_str_has_prefix(found->fts_name, TRACE_VIEW_INDEX_FILE) ||
+           (split_rank_name(found->fts_name, &rank) && !selection_contains(ranks, rank));
   // What the ranks of one host shared while they ran.
   return found->fts_level > 1 && g_str_has_suffix(found->fts_name, ".shared");
 }

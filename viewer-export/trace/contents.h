@@ -7,6 +7,9 @@
 
 #include <sys/stat.h>
 
+// The viewer keeps this in a trace, and drafts whose names begin so. Copies of the trace leave them out.
+#define TRACE_VIEW_INDEX_FILE "view.index"
+
 struct contents_entry {
   char *name; // relative to the trace folder
   struct stat status;

@@ -4,6 +4,7 @@
 #include "runtime/log/format.h"
 #include "viewer-export/trace/definitions.h"
 #include "viewer-export/trace/hex.h"
+#include "viewer-export/trace/labels.h"
 #include "viewer-export/trace/log_index.h"
 #include "viewer-export/trace/schema.h"
 #include "viewer-export/trace/threads.h"
@@ -32,11 +33,15 @@ struct trace_process *process_new(const struct trace *trace, uint32_t rank) {
       .kinds = schema_new(),
       .sites = g_hash_table_new(NULL, NULL),
       .calls = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+      .labels = g_hash_table_new(NULL, NULL),
+      .thread_names = g_hash_table_new(NULL, NULL),
       .by_lane = g_ptr_array_new(),
   };
   struct trace_process process = {
       .trace = trace,
       .rank = rank,
+      .name = "",
+      .order = rank,
       .stop_reason = "",
       .launcher = "",
       .host = "",
@@ -59,6 +64,8 @@ void process_free(void *untyped) {
   g_ptr_array_unref(process->log->kinds);
   g_hash_table_unref(process->log->sites);
   g_hash_table_unref(process->log->calls);
+  g_hash_table_unref(process->log->labels);
+  g_hash_table_unref(process->log->thread_names);
   g_ptr_array_unref(process->log->by_lane);
   for (size_t i = 0; i < G_N_ELEMENTS(process->log->tails); i++)
     g_bytes_unref(process->log->tails[i].contents);
@@ -182,7 +189,7 @@ static bool note_event(struct loader *loader, const struct trace_event *event, G
     note_ending(process, event->time, &as->process_end);
     break;
   default:
-    break;
+    labels_note_event(process, event);
   }
   return true;
 }

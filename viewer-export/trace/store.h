@@ -38,6 +38,8 @@ struct process_log {
   GPtrArray *kinds;          // of struct trace_kind *, by recorded number, with gaps
   GHashTable *sites;         // recorded number -> struct trace_site
   GHashTable *calls;         // recorded number -> struct trace_call
+  GHashTable *labels;        // recorded number -> struct trace_label
+  GHashTable *thread_names;  // thread number -> text
   GPtrArray *by_lane;        // the threads, by lane and then by first tick
 
   // The `process` event's time on both clocks.
@@ -50,7 +52,8 @@ struct process_log {
 
 struct trace_store {
   GStringChunk *texts;
-  GHashTable *distinct_sites; // a set of struct trace_site
+  GHashTable *distinct_sites;  // a set of struct trace_site
+  GHashTable *distinct_labels; // a set of struct trace_label
   ZSTD_DCtx *decompressor;
 };
 

@@ -69,6 +69,8 @@ bool threads_load(struct trace_process *process, GError **error) {
       continue;
     struct trace_thread *thread = g_new(struct trace_thread, 1);
     *thread = (struct trace_thread){.process = process, .number = stream - 1, .creator = -1, .index = value};
+    const char *name = g_hash_table_lookup(process->log->thread_names, store_key(thread->number));
+    thread->name = name ? name : "";
     g_ptr_array_add(process->threads, thread);
     if (!read_start(thread, &output, error) || !read_end(thread, &output, error))
       return false;

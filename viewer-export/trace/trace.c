@@ -3,6 +3,7 @@
 
 #include "viewer-export/trace/definitions.h"
 #include "viewer-export/trace/folder.h"
+#include "viewer-export/trace/labels.h"
 #include "viewer-export/trace/process.h"
 
 #include <stdlib.h>
@@ -73,6 +74,7 @@ struct trace *trace_open(const char *path, GError **error) {
   trace->path = trace->folder = g_string_chunk_insert(trace->store->texts, folder);
   trace->processes = g_ptr_array_new_with_free_func(process_free);
   definitions_start(trace);
+  labels_start(trace);
   if (!load_processes(trace, error)) {
     trace_close(trace);
     return NULL;
@@ -85,6 +87,7 @@ void trace_close(struct trace *trace) {
   g_ptr_array_unref(trace->processes);
   g_hash_table_unref(trace->store->distinct_sites);
   g_ptr_array_unref(trace->sites);
+  labels_finish(trace);
   ZSTD_freeDCtx(trace->store->decompressor);
   g_string_chunk_free(trace->store->texts);
   g_free(trace->store);

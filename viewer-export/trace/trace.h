@@ -27,6 +27,21 @@ struct trace_site {
   uint32_t id;
 };
 
+// The name of a region, track, mark, counter or link. Equal labels are one object; see `trace.labels`.
+struct trace_label {
+  const char *name;
+  const char *category;
+  const char *unit;
+  uint32_t id;
+};
+
+// The `imported` event.
+struct trace_origin {
+  const char *format;
+  const char *source;
+  const char *creator;
+};
+
 struct trace_call {
   const char *name;
   enum call_id id;     // CALL_COUNT if this release does not know the call
@@ -77,6 +92,7 @@ enum trace_completeness {
 
 struct trace_thread {
   const struct trace_process *process;
+  const char *name; // empty unless the program or an imported trace gave one
   uint32_t number;
   uint32_t lane;
   int64_t creator; // -1 for the main thread
@@ -91,6 +107,8 @@ struct trace_thread {
 struct trace_process {
   const struct trace *trace;
   uint32_t rank;
+  const char *name; // empty unless an imported trace or trace_place_process gave one
+  uint32_t order;   // where views put it: its rank, unless trace_place_process says otherwise
   enum trace_completeness completeness;
   const char *stop_reason;
   bool has_tail;   // the log reached max_size: what follows does not replay, and its start may be lost
@@ -126,9 +144,11 @@ struct trace {
   uint32_t rank_count; // of the job; ranks that left no log are missing from `processes`
   uint64_t wall_time;  // of the job's start, in nanoseconds since 1970
   uint64_t duration;
-  GPtrArray *processes;      // of struct trace_process *, by rank; never empty
-  GPtrArray *sites;          // of struct trace_site *, by id; entry 0 is the unknown site
-  struct trace_store *store; // private
+  GPtrArray *processes;          // of struct trace_process *, by rank; never empty
+  GPtrArray *sites;              // of struct trace_site *, by id; entry 0 is the unknown site
+  GPtrArray *labels;             // of struct trace_label *, by id; entry 0 has empty texts
+  struct trace_origin *imported; // null for a recording
+  struct trace_store *store;     // private
 };
 
 // Indexes the logs and reads the process streams. Damage inside a thread's frames shows when they are read.
@@ -150,5 +170,11 @@ uint64_t trace_count_replayable(const struct trace_thread *thread);
 // the site with id 0 and empty texts, or a call named "unknown".
 const struct trace_site *trace_find_site(const struct trace_process *process, uint64_t site);
 const struct trace_call *trace_find_call(const struct trace_process *process, uint64_t call);
+// Never null either.
+const struct trace_label *trace_find_label(const struct trace_process *process, uint64_t label);
+
+// For overlays, before the reading that shows them. Both copy the texts.
+const struct trace_label *trace_add_label(const struct trace *trace, const char *name, const char *category);
+void trace_place_process(const struct trace *trace, uint32_t rank, const char *name, uint32_t order);
 
 #endif
