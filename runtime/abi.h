@@ -87,6 +87,20 @@ enum partrace_site_kind {
   PARTRACE_SITE_AREA,
 };
 
+// How an access synchronises. A fence is checked as an atomic read of PARTRACE_FENCE_ADDRESS.
+enum partrace_order {
+  PARTRACE_ORDER_ATOMIC = 1,
+  PARTRACE_ORDER_ACQUIRES = 2,
+  PARTRACE_ORDER_RELEASES = 4,
+  PARTRACE_ORDER_UPDATES = 8, // it reads and writes
+  PARTRACE_ORDER_FENCE = 16,
+};
+#define PARTRACE_FENCE_ADDRESS 0x7fffffc0
+
+// The operand of the POLL at the header of an OpenMP loop with a static schedule, where an iteration or a
+// chunk begins.
+#define PARTRACE_NEXT_ITERATION (-1)
+
 // A reference is the distance in bytes from the field to its target; 0 stands for none.
 struct partrace_site {
   int32_t file;       // reference to the path: absolute, or as -ffile-prefix-map made it
@@ -97,11 +111,13 @@ struct partrace_site {
     int32_t members; // READ, WRITE: so many sites follow, if the check stands for accesses that differ
     int32_t offset;  // of a member
     int32_t period;  // AREA
+    int32_t order;   // ATOMIC_READ, ATOMIC_WRITE, and a GROUP that is no strip: of `enum partrace_order`
   };
   uint32_t line;
   uint16_t column;
-  uint8_t kind;
-  uint8_t size; // bytes accessed, at most PARTRACE_LINE_SIZE
+  uint8_t kind : 7;
+  uint8_t is_inexact : 1; // the source may touch fewer bytes, or none: a masked vector or a speculative load
+  uint8_t size;           // bytes accessed, at most PARTRACE_LINE_SIZE
 };
 
 // Zeroed, writable, one for each function. Compiled code reads only `untimed`.
