@@ -118,11 +118,17 @@ static void heed_waiters(struct thread *self) {
       poll_after(stops[i]);
 }
 
+static void tell_observer(struct thread *self) {
+  if (observer && observer->on_unpark)
+    observer->on_unpark(self);
+}
+
 void follow_unpark(struct thread *self) {
   pass_gate(self);
   aim(self, false);
   position_unpark(self);
   heed_waiters(self);
+  tell_observer(self);
 }
 
 static uint64_t run_on(struct thread *self) {
@@ -131,6 +137,7 @@ static uint64_t run_on(struct thread *self) {
   aim(self, true);
   uint64_t tick = position_unpark_running(self);
   heed_waiters(self);
+  tell_observer(self);
   return tick;
 }
 
