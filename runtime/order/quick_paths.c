@@ -31,6 +31,8 @@ bool quick_poll(struct slow_arguments *arguments, const struct partrace_site *si
     __partrace_tls.limit = UINT64_MAX;
     return true;
   }
+  if (mode_get() == MODE_REPLAY && observer && observer->on_quick_poll)
+    return observer->on_quick_poll(arguments->tick, arguments->operand == (uint64_t)PARTRACE_NEXT_ITERATION);
   if (mode_get() != MODE_RECORD || __partrace_tls.strip)
     return false;
   __partrace_tls.limit = arguments->tick + POLL_INTERVAL;
@@ -50,7 +52,8 @@ bool quick_miss(struct slow_arguments *arguments, const struct partrace_site *si
     return true;
   }
   if (mode_get() == MODE_REPLAY)
-    return site != self->awaited_site && !observer;
+    return site != self->awaited_site &&
+           (!observer || (observer->on_quick_access && observer->on_quick_access(arguments->operand, site)));
   // Often only the span bit was missing.
   bool is_write = site->kind == PARTRACE_SITE_WRITE || site->kind == PARTRACE_SITE_ATOMIC_WRITE;
   if (segment_permission(first) & segment_permission(segment_line(arguments->operand + site->size - 1)) &
