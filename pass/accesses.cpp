@@ -5,6 +5,7 @@
 #include "runtime/abi.h"
 
 #include <llvm/ADT/StringSwitch.h>
+#include <llvm/Analysis/Loads.h>
 #include <llvm/IR/DataLayout.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Operator.h>
@@ -33,9 +34,35 @@ Align credibleAlignment(const Value *pointer, Align declared) {
   return isFromObject || offset % 2 != 0 ? commonAlignment(declared, offset) : declared;
 }
 
+bool feedsSelect(const Value &value) {
+  constexpr unsigned longestChain = 4;
+  const Value *last = &value;
+  for (unsigned step = 0; step < longestChain && last->hasOneUse(); ++step) {
+    const Use &use = *last->use_begin();
+    last = use.getUser();
+    if (isa<SelectInst>(last) && use.getOperandNo() != 0)
+      return true;
+  }
+  return false;
+}
+
+// The optimiser may load what the source only might, if that cannot fault. Such a load loses its type, and
+// its location too unless it is one side of a select.
+bool mayBeSpeculative(const Instruction &instruction) {
+  const auto *load = dyn_cast<LoadInst>(&instruction);
+  return load && load->isSimple() && !load->getFunction()->hasOptNone() && !load->getAAMetadata() &&
+         !load->hasMetadata(LLVMContext::MD_noundef) &&
+         (!load->getDebugLoc() || load->getDebugLoc().getLine() == 0 || feedsSelect(*load)) &&
+         isDereferenceablePointer(load->getPointerOperand(), load->getType(), load->getDataLayout());
+}
+
 Access typedAccess(Instruction &instruction, Value *pointer, Type *type, Align alignment, bool isWrite) {
-  return {pointer, instruction.getDataLayout().getTypeStoreSize(type), credibleAlignment(pointer, alignment),
-          isWrite, instruction.isAtomic()};
+  return {pointer,
+          instruction.getDataLayout().getTypeStoreSize(type),
+          credibleAlignment(pointer, alignment),
+          isWrite,
+          instruction.isAtomic(),
+          mayBeSpeculative(instruction)};
 }
 
 Accesses memoryIntrinsicAccesses(MemIntrinsic &operation) {
@@ -85,7 +112,8 @@ Accesses intrinsicAccesses(IntrinsicInst &call) {
   for (const Use &argument : call.args())
     if (argument->getType()->isPointerTy())
       accesses.push_back({argument.get(), intrinsicAccessSize(call), Align(1),
-                          !call.onlyReadsMemory() && !call.onlyReadsMemory(argument.getOperandNo())});
+                          !call.onlyReadsMemory() && !call.onlyReadsMemory(argument.getOperandNo()),
+                          /*isAtomic=*/false, /*isInexact=*/true});
   return accesses;
 }
 
@@ -125,9 +153,50 @@ Accesses atomicLibraryAccesses(CallBase &call, const AtomicFunction &function) {
   return accesses;
 }
 
+// The orders of a call of libatomic are its last arguments. One that is not constant counts as the strongest.
+AtomicOrdering orderingOf(const CallBase &call, const AtomicFunction &function) {
+  const unsigned count = function.operation.starts_with("compare_exchange") ? 2 : 1;
+  const auto *given = dyn_cast<ConstantInt>(call.getArgOperand(call.arg_size() - count));
+  switch (static_cast<AtomicOrderingCABI>(given ? given->getSExtValue() : -1)) {
+  case AtomicOrderingCABI::relaxed:
+    return count == 1 ? AtomicOrdering::Monotonic : AtomicOrdering::Acquire;
+  case AtomicOrderingCABI::consume:
+  case AtomicOrderingCABI::acquire:
+    return AtomicOrdering::Acquire;
+  default:
+    return AtomicOrdering::SequentiallyConsistent;
+  }
+}
+
+unsigned orderBits(AtomicOrdering ordering, bool reads, bool writes) {
+  if (ordering == AtomicOrdering::NotAtomic)
+    return 0;
+  return PARTRACE_ORDER_ATOMIC | (reads && isAcquireOrStronger(ordering) ? PARTRACE_ORDER_ACQUIRES : 0) |
+         (writes && isReleaseOrStronger(ordering) ? PARTRACE_ORDER_RELEASES : 0) |
+         (reads && writes ? PARTRACE_ORDER_UPDATES : 0);
+}
+
 } // namespace
 
 bool isAtomicLibraryCall(const CallBase &call) { return asAtomicFunction(call).has_value(); }
+
+unsigned orderOf(const Instruction &instruction) {
+  if (const auto *load = dyn_cast<LoadInst>(&instruction))
+    return orderBits(load->getOrdering(), true, false);
+  if (const auto *store = dyn_cast<StoreInst>(&instruction))
+    return orderBits(store->getOrdering(), false, true);
+  if (const auto *update = dyn_cast<AtomicRMWInst>(&instruction))
+    return orderBits(update->getOrdering(), true, true);
+  if (const auto *swap = dyn_cast<AtomicCmpXchgInst>(&instruction))
+    return orderBits(swap->getMergedOrdering(), true, true);
+  if (const auto *fence = dyn_cast<FenceInst>(&instruction))
+    return orderBits(fence->getOrdering(), true, true) | PARTRACE_ORDER_FENCE;
+  const auto *call = dyn_cast<CallBase>(&instruction);
+  if (const std::optional<AtomicFunction> function = call ? asAtomicFunction(*call) : std::nullopt)
+    return orderBits(orderingOf(*call, *function), function->operation != "store",
+                     function->operation != "load");
+  return call && call->isInlineAsm() ? orderBits(AtomicOrdering::SequentiallyConsistent, true, true) : 0;
+}
 
 bool synchronises(const Instruction &instruction) {
   const auto *call = dyn_cast<CallInst>(&instruction);
@@ -146,6 +215,12 @@ Accesses accessesOf(Instruction &instruction) {
   if (auto *swap = dyn_cast<AtomicCmpXchgInst>(&instruction))
     return {typedAccess(*swap, swap->getPointerOperand(), swap->getNewValOperand()->getType(),
                         swap->getAlign(), true)};
+  if (auto *fence = dyn_cast<FenceInst>(&instruction);
+      fence && fence->getSyncScopeID() == SyncScope::System) {
+    Constant *address = ConstantInt::get(Type::getInt64Ty(fence->getContext()), PARTRACE_FENCE_ADDRESS);
+    return {{ConstantExpr::getIntToPtr(address, PointerType::getUnqual(fence->getContext())), 1, Align(1),
+             /*isWrite=*/false, /*isAtomic=*/true}};
+  }
   if (auto *next = dyn_cast<VAArgInst>(&instruction))
     return {{next->getPointerOperand(), vaListSize, Align(8), true}};
   if (auto *intrinsic = dyn_cast<IntrinsicInst>(&instruction))

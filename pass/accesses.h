@@ -14,6 +14,7 @@ struct Access {
   llvm::Align alignment;
   bool isWrite;
   bool isAtomic = false;
+  bool isInexact = false; // as in `struct partrace_site`
 };
 
 using Accesses = llvm::SmallVector<Access, 2>;
@@ -23,6 +24,9 @@ Accesses accessesOf(llvm::Instruction &instruction);
 
 // True for libatomic's functions, which stand for one atomic instruction.
 bool isAtomicLibraryCall(const llvm::CallBase &call);
+
+// The bits of `enum partrace_order`. Inline assembly counts as sequentially consistent.
+unsigned orderOf(const llvm::Instruction &instruction);
 
 // True for atomic and volatile accesses, fences and inline assembly.
 bool synchronises(const llvm::Instruction &instruction);

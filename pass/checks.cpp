@@ -64,8 +64,7 @@ bool canReload(const Instruction &instruction) {
 }
 
 std::optional<int64_t> distanceBetween(const Check &earlier, const Check &later) {
-  if (earlier.isGroup() || later.isGroup() || earlier.accesses.front().isAtomic ||
-      later.accesses.front().isAtomic)
+  if (earlier.isGroup() || later.isGroup() || orderOf(*earlier.instruction) || orderOf(*later.instruction))
     return std::nullopt;
   const std::optional<int64_t> distance = later.accesses.front().pointer->getPointerOffsetFrom(
       earlier.accesses.front().pointer, later.instruction->getDataLayout());
@@ -82,6 +81,7 @@ bool upgrade(Check &read, const Check &write) {
     read.update = write.location;
   else
     return false;
+  read.accesses.front().isInexact = write.accesses.front().isInexact;
   return read.accesses.front().isWrite = true;
 }
 
@@ -96,13 +96,15 @@ bool absorb(Check &earlier, const Check &later, int64_t distance) {
   const bool grows = size != held.size;
   if (wanted.isWrite && !held.isWrite)
     return !grows && wanted.size == size && upgrade(earlier, later);
+  if (wanted.isInexact ? grows && !held.isInexact : held.isInexact)
+    return false;
   if (grows && (size > PARTRACE_LINE_SIZE || held.isWrite != wanted.isWrite || earlier.update))
     return false;
 
   const bool touches = distance <= heldEnd && wantedEnd >= earlier.offset;
   if (earlier.members.empty() && grows && !(touches && onSameLine(earlier.location, later.location)))
     earlier.members.push_back({earlier.offset, held.size, held.isWrite, earlier.location});
-  if (!earlier.members.empty())
+  if (!earlier.members.empty() && wanted.isInexact == held.isInexact)
     earlier.members.push_back({distance, wanted.size, wanted.isWrite, later.location});
   if (start < earlier.offset)
     held.alignment = wanted.alignment;

@@ -2,6 +2,7 @@
 #include "pass/emitter.h"
 
 #include "pass/lowering.h"
+#include "pass/openmp.h"
 #include "pass/redirect.h"
 #include "runtime/abi.h"
 
@@ -14,8 +15,8 @@ namespace partrace {
 
 namespace {
 
-partrace_site_kind siteKind(const Access &access) {
-  if (access.isAtomic)
+partrace_site_kind siteKind(const Access &access, unsigned order) {
+  if (order)
     return access.isWrite ? PARTRACE_SITE_ATOMIC_WRITE : PARTRACE_SITE_ATOMIC_READ;
   return access.isWrite ? PARTRACE_SITE_WRITE : PARTRACE_SITE_READ;
 }
@@ -58,7 +59,7 @@ void Emitter::loop(Instruction *before) {
   builder.SetInsertPoint(before);
   Statement code(context, Tick::Updated, Scratch::None, State::Used);
   code.add("incq " + code.tick);
-  code.pollAtLimit();
+  code.pollAtLimit(beginsIteration(*before->getParent()));
   code.emit();
 }
 
@@ -89,8 +90,10 @@ void Emitter::check(const Check &planned) {
 
 Constant *Emitter::siteOf(const Check &planned) {
   const Access &access = planned.accesses.front();
-  SmallVector<SiteTable::Request> run{{siteKind(access), planned.update.value_or(planned.location),
-                                       access.size, static_cast<int64_t>(planned.members.size())}};
+  const unsigned order = orderOf(*planned.instruction);
+  SmallVector<SiteTable::Request> run{
+      {siteKind(access, order), planned.update.value_or(planned.location), access.size,
+       static_cast<int64_t>(order ? order : planned.members.size()), access.isInexact}};
   for (const Check::Member &member : planned.members)
     run.push_back({member.isWrite ? PARTRACE_SITE_WRITE : PARTRACE_SITE_READ, member.location, member.size,
                    member.offset - planned.offset});
@@ -115,7 +118,8 @@ void Emitter::checkInline(const Check &planned) {
   code.beginSlowPath("je");
   if (load) {
     code.callRuntime("__partrace_miss", address,
-                     sites.add(PARTRACE_SITE_READ, planned.location, access.size));
+                     sites.addRun({{PARTRACE_SITE_READ, planned.location, access.size, 0,
+                                    accessesOf(*load).front().isInexact}}));
     code.add(moveOf(*load) + (" " + address) + ", " + code.updated);
   }
   code.callRuntime("__partrace_miss", address, siteOf(planned));
@@ -155,10 +159,11 @@ void Emitter::checkGroup(const Check &planned) {
 
   Type *word = builder.getInt64Ty();
   auto *type = FunctionType::get(word, {word, builder.getPtrTy(), builder.getPtrTy(), word}, false);
+  Constant *site = sites.addRun({{PARTRACE_SITE_GROUP, planned.location, 0, orderOf(*planned.instruction),
+                                  planned.accesses.front().isInexact}});
   CallInst *call =
       builder.CreateCall(runtimeFunction(*function.getParent(), "check_group", type),
-                         {builder.CreateLoad(word, tick), sites.add(PARTRACE_SITE_GROUP, planned.location),
-                          array, builder.getInt64(ranges.size())});
+                         {builder.CreateLoad(word, tick), site, array, builder.getInt64(ranges.size())});
   call->setDoesNotThrow();
   builder.CreateStore(call, tick);
 }

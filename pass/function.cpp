@@ -6,6 +6,7 @@
 #include "pass/emitter.h"
 #include "pass/loop_analyses.h"
 #include "pass/lowering.h"
+#include "pass/openmp.h"
 #include "pass/processor.h"
 #include "pass/solo.h"
 
@@ -187,6 +188,7 @@ void instrumentFunction(Function &function, TargetLibraryInfo &library, ModuleFa
   lowerAccesses(function, facts.coverage);
   separateInvokeReturns(function);
   facts.tailCalls.separateReturns(function);
+  markIterationHeaders(function);
   SiteTable sites(function, facts.strings);
   CheckFilter filter(facts.coverage);
   const Strips strips = isLight ? Strips() : cutIntoStrips(function, library, filter, sites);

@@ -1,5 +1,6 @@
 // The entry point for clang, lld and opt. Instrumentation comes last, so that vectorisation survives.
 #include "pass/module.h"
+#include "pass/openmp.h"
 #include "pass/sites.h"
 
 #include <llvm/Passes/PassBuilder.h>
@@ -20,12 +21,21 @@ struct KeepNamesPass : PassInfoMixin<KeepNamesPass> {
   static bool isRequired() { return true; }
 };
 
+struct MarkOpenMPPass : PassInfoMixin<MarkOpenMPPass> {
+  static PreservedAnalyses run(Module &module, ModuleAnalysisManager & /*analyses*/) {
+    markOpenMP(module);
+    return PreservedAnalyses::none();
+  }
+  static bool isRequired() { return true; }
+};
+
 void registerPasses(PassBuilder &builder) {
   // Clang's pipelines have a start; those of the linker do not.
   auto phase = std::make_shared<Phase>(Phase::Link);
   builder.registerPipelineStartEPCallback([phase](ModulePassManager &passes, OptimizationLevel) {
     *phase = Phase::Compile;
     passes.addPass(KeepNamesPass());
+    passes.addPass(MarkOpenMPPass());
   });
   auto instrument = [phase](ModulePassManager &passes, OptimizationLevel) {
     passes.addPass(InstrumentPass(*phase));

@@ -134,6 +134,7 @@ Constant *SiteTable::addRun(ArrayRef<Request> run) {
   for (const Request &request : run) {
     append(request.kind, request.location, request.size);
     sites.back().offsetOrPeriod = request.offsetOrPeriod;
+    sites.back().isInexact = request.isInexact;
   }
   return first;
 }
@@ -165,6 +166,7 @@ unsigned SiteTable::append(partrace_site_kind kind, const DILocation *location, 
 }
 
 void SiteTable::finish() {
+  constexpr unsigned inexactBit = 0x80;
   LLVMContext &context = function.getContext();
   IntegerType *int8 = Type::getInt8Ty(context);
   IntegerType *int16 = Type::getInt16Ty(context);
@@ -192,7 +194,8 @@ void SiteTable::finish() {
                             reference(offsetof(partrace_site, function), site.function),
                             reference(offsetof(partrace_site, inlined_at), call), detail,
                             ConstantInt::get(int32, site.line), ConstantInt::get(int16, site.column),
-                            ConstantInt::get(int8, site.kind), ConstantInt::get(int8, site.size)));
+                            ConstantInt::get(int8, site.kind | (site.isInexact ? inexactBit : 0)),
+                            ConstantInt::get(int8, site.size)));
   }
   array->setInitializer(ConstantArray::get(arrayType, elements));
   placeholder->replaceAllUsesWith(array);

@@ -54,6 +54,7 @@ public:
     const llvm::DILocation *location;
     uint64_t size;
     int64_t offsetOrPeriod;
+    bool isInexact = false;
   };
   llvm::Constant *addRun(llvm::ArrayRef<Request> run);
 
@@ -70,6 +71,7 @@ private:
     partrace_site_kind kind;
     unsigned size;
     int64_t offsetOrPeriod = 0;
+    bool isInexact = false;
   };
 
   unsigned append(partrace_site_kind kind, const llvm::DILocation *location, unsigned size);

@@ -80,9 +80,9 @@ void Statement::storeCallSite(Constant *site) {
   add("movq " + scratch + ", " + state(offsetof(partrace_tls, call_site)));
 }
 
-void Statement::pollAtLimit() {
+void Statement::pollAtLimit(bool beginsIteration) {
   add("cmpq " + state(offsetof(partrace_tls, limit)) + ", " + tick);
-  slowPath("jae", "__partrace_poll", "", nullptr);
+  slowPath("jae", "__partrace_poll", beginsIteration ? std::to_string(PARTRACE_NEXT_ITERATION) : "", nullptr);
 }
 
 void Statement::beginCheck() {
@@ -105,10 +105,11 @@ void Statement::callRuntime(const char *entry, const std::string &address, Const
     add("leaq " + descriptor + ", " + scratch);
     add("movq " + scratch + ", " + state(offsetof(partrace_tls, strip)));
   }
-  if (!address.empty())
+  const bool isNumber = address == std::to_string(PARTRACE_NEXT_ITERATION);
+  if (!address.empty() && !isNumber)
     add("leaq " + address + ", " + scratch);
   add("leaq -128(%rsp), %rsp");
-  add("pushq " + (address.empty() ? saved : scratch));
+  add("pushq " + (isNumber ? "$$" + address : address.empty() ? saved : scratch));
   add("pushq " + saved);
   if (isSuspended) {
     add("movq " + state(offsetof(partrace_tls, mark)) + ", " + scratch);

@@ -36,7 +36,7 @@ public:
 
   void add(const std::string &instruction) { text += instruction + "\n\t"; }
   void storeCallSite(llvm::Constant *site);
-  void pollAtLimit();
+  void pollAtLimit(bool beginsIteration = false);
 
   // What follows up to the slow path is what the runtime may erase.
   void beginCheck();

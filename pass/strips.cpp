@@ -194,7 +194,7 @@ private:
                      area.members.size(), std::abs(area.step())});
       for (const auto &[offset, access, instruction] : area.members)
         run.push_back({access.isWrite ? PARTRACE_SITE_WRITE : PARTRACE_SITE_READ,
-                       sourceLocation(*instruction), access.size, offset - area.start});
+                       sourceLocation(*instruction), access.size, offset - area.start, access.isInexact});
     }
     return sites.addRun(run);
   }
