@@ -124,8 +124,9 @@ struct partrace_site {
 struct partrace_timing {
   uint8_t untimed;
   uint8_t is_chosen; // by name, so it is timed however short it is
+  uint8_t is_short;  // and frequent, so it is timed only if it is chosen
   uint32_t window_calls;
-  uint64_t site_number; // 0 until its first timed call
+  uint64_t site_number; // 0 until its first timed call, and again when the choice of functions changes
   uint64_t window_start;
   uint64_t window_time;
 };

@@ -17,3 +17,9 @@ add_custom_command(OUTPUT ${shim}.a COMMAND ${CMAKE_AR} rcsD ${shim}.a ${shim}.o
                    DEPENDS partrace-shim-object ${shim}.o VERBATIM)
 add_custom_target(partrace-shim-archive ALL DEPENDS ${shim}.a)
 install(FILES ${shim}.a DESTINATION ${PCLANG_LIBRARY_DIR})
+
+# The second copy is for other compilers.
+set(header ${PROJECT_SOURCE_DIR}/runtime/include/partrace.h)
+configure_file(${header} ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/include/partrace.h COPYONLY)
+install(FILES ${header} DESTINATION ${PCLANG_LIBRARY_DIR}/include)
+install(FILES ${header} DESTINATION include)

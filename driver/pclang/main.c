@@ -15,5 +15,6 @@ int main(int argc, char **argv) {
     else if (links && request.is_shared)
       tracing_offer_shim(&request);
   }
+  tracing_offer_header(&request);
   clang_exec(&request);
 }

@@ -7,14 +7,18 @@
 #include <unistd.h>
 
 // Found from this executable, so that an installed prefix can be moved.
-static char *library_file(const char *name) {
+static char *library_path(const char *name) {
   g_autoptr(GError) error = NULL;
   g_autofree char *executable = g_file_read_link("/proc/self/exe", &error);
   if (!executable)
     fail("cannot find where pclang is installed: %s", error->message);
   g_autofree char *bin = g_path_get_dirname(executable);
   g_autofree char *prefix = g_path_get_dirname(bin);
-  char *path = g_build_filename(prefix, PCLANG_LIBRARY_DIR, name, NULL);
+  return g_build_filename(prefix, PCLANG_LIBRARY_DIR, name, NULL);
+}
+
+static char *library_file(const char *name) {
+  char *path = library_path(name);
   if (access(path, R_OK) != 0)
     fail("the installation is incomplete: %s: %s", path, g_strerror(errno));
   return path;
@@ -75,6 +79,7 @@ static void add_plugin(struct request *request) {
   // without writing debug sections, and leaves the user's -g options alone.
   add_for_compiler(request, "-opt-record-format");
   add_for_compiler(request, "yaml");
+  add(request, "-D__PARTRACE__");
   if (request->is_sync)
     add_for_plugin(request, "-partrace-sync");
   for (guint i = 0; i < request->ignorelists->len; i++)
@@ -131,6 +136,13 @@ static void add_shim(struct request *request) {
   // Clang's default, -fPIE, often happens to link into a library, but not once it is instrumented.
   g_ptr_array_insert(request->arguments, 0, "-fPIC");
   add_for_linker(request, library_file("partrace-shim.o"));
+}
+
+void tracing_offer_header(struct request *request) {
+  add(request, "--start-no-unused-arguments");
+  add(request, "-idirafter");
+  add(request, library_path("include"));
+  add(request, "--end-no-unused-arguments");
 }
 
 void tracing_offer_shim(struct request *request) { add_for_linker(request, library_file("partrace-shim.a")); }

@@ -10,4 +10,7 @@ void tracing_add_flags(struct request *request, bool links);
 // For a library that is linked without the flag, which libtool drops. Only instrumented objects pull it in.
 void tracing_offer_shim(struct request *request);
 
+// Lets every compilation find <partrace.h>, after all folders of the user and the system.
+void tracing_offer_header(struct request *request);
+
 #endif

@@ -98,7 +98,8 @@ bool steering_count_call(const struct thread *self, const struct partrace_site *
     ((struct partrace_timing *)site_reference(&function->timing))->untimed = true;
     return false;
   }
-  if (!self || self->is_parked || self->id != goal->thread || ++counted_calls != goal->count)
+  if (!self || self->is_parked || self->id != goal->thread ||
+      __partrace_tls.mark < steering->first_counted_position || ++counted_calls != goal->count)
     return false;
   if (goal->is_return)
     __partrace_tls.timed_frame = frame;

@@ -15,7 +15,7 @@ struct site_table {
 
 static struct site_table tables[MAX_SITE_TABLES];
 static _Atomic size_t table_count;
-// Keeps each definition from being written twice.
+// Keeps each definition from being written twice, and a module from going while its sites are visited.
 static struct lock lock;
 
 void definitions_describe_events(void) {
@@ -44,7 +44,7 @@ void definitions_forget(void) {
       if (!table->is_defined[i])
         continue;
       table->is_defined[i] = false;
-      if (table->first[i].timing)
+      if (table->first[i].kind == PARTRACE_SITE_FUNCTION)
         ((struct partrace_timing *)site_reference(&table->first[i].timing))->site_number = 0;
     }
   }
@@ -78,14 +78,20 @@ void definitions_add_sites(const struct partrace_site *first, const struct partr
 }
 
 void definitions_remove_sites(const struct partrace_site *first) {
+  lock_acquire(&lock);
   for (struct site_table *table = tables; table != tables + table_count; table++)
     if (table->first == first)
       table->count = 0;
+  lock_release(&lock);
 }
 
-static struct bytes referenced_text(const int32_t *field) {
-  const char *text = site_reference(field);
-  return (struct bytes){text, text ? strnlen(text, LOG_MAX_BYTES) : 0};
+void definitions_for_each_function(void (*visit)(const struct partrace_site *function)) {
+  lock_acquire(&lock);
+  for (const struct site_table *table = tables; table != tables + table_count; table++)
+    for (size_t i = 0; i < table->count; i++)
+      if (table->first[i].kind == PARTRACE_SITE_FUNCTION)
+        visit(&table->first[i]);
+  lock_release(&lock);
 }
 
 // Outer calls first, so that a definition refers only to earlier ones.
@@ -96,10 +102,10 @@ static void define(const struct site_table *table, const struct partrace_site *i
     while ((caller = site_reference(&site->inlined_at)) && !table->is_defined[caller - table->first])
       site = caller;
     struct event_site event = {.site = table->first_number + (uint64_t)(site - table->first),
-                               .file = referenced_text(&site->file),
+                               .file = site_text(&site->file),
                                .line = site->line,
                                .column = site->column,
-                               .function = referenced_text(&site->function),
+                               .function = site_text(&site->function),
                                .inlined_at =
                                    caller ? table->first_number + (uint64_t)(caller - table->first) : 0,
                                .kind = site->kind};

@@ -5,6 +5,7 @@
 #include "runtime/abi.h"
 #include "runtime/log/calls.h"
 #include "runtime/log/events.h"
+#include "runtime/log/format.h"
 
 #include <string.h>
 
@@ -12,6 +13,11 @@ static inline struct bytes text_of(const char *text) { return (struct bytes){tex
 
 static inline const void *site_reference(const int32_t *field) {
   return *field ? (const char *)field + *field : NULL;
+}
+
+static inline struct bytes site_text(const int32_t *field) {
+  const char *text = site_reference(field);
+  return (struct bytes){text, text ? strnlen(text, LOG_MAX_BYTES) : 0};
 }
 
 void definitions_describe_events(void);
@@ -22,6 +28,8 @@ void definitions_forget(void);
 // Sites are numbered in the order in which their modules load. One thread adds or removes at a time.
 void definitions_add_sites(const struct partrace_site *first, const struct partrace_site *end);
 void definitions_remove_sites(const struct partrace_site *first);
+// Any thread may call this; `visit` must define nothing.
+void definitions_for_each_function(void (*visit)(const struct partrace_site *function));
 
 // The site's number, or 0; while recording, this defines it.
 uint64_t definitions_site_number(const struct partrace_site *site);

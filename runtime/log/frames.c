@@ -27,6 +27,7 @@ static struct frame_file log_file, tail_file;
 static _Atomic bool keeps_tail;
 static char older_tail_path[PATH_MAX];
 static _Atomic bool log_is_full;
+static _Thread_local __attribute__((tls_model("local-exec"))) bool has_own_descriptors;
 
 bool frames_log_is_full(void) { return atomic_load_explicit(&log_is_full, memory_order_relaxed); }
 
@@ -55,16 +56,20 @@ static int create(struct frame_file *file) {
   return os_write_at(file->descriptor, &header, sizeof header, 0);
 }
 
+void frames_use_own_descriptor(void) { has_own_descriptors = true; }
+
 static int append(struct frame_file *file, const struct log_frame *frame) {
-  if (!is_open(file))
+  if (!has_own_descriptors && !is_open(file))
     file->descriptor = os_open(file->path, O_WRONLY);
+  int descriptor = has_own_descriptors ? os_open(file->path, O_WRONLY) : file->descriptor;
   size_t size = sizeof *frame + frame->packed_size;
-  int error =
-      file->descriptor < 0 ? file->descriptor : os_write_at(file->descriptor, frame, size, file->size);
+  int error = descriptor < 0 ? descriptor : os_write_at(descriptor, frame, size, file->size);
   if (error)
-    OS_CALL(ftruncate, file->descriptor, file->size);
+    OS_CALL(ftruncate, descriptor, file->size);
   else
     file->size += size;
+  if (has_own_descriptors)
+    OS_CALL(close, descriptor);
   return error;
 }
 

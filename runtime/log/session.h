@@ -125,6 +125,8 @@ struct session_report {
 struct session_steering {
   struct session_orders orders; // the driver writes these
   struct session_report report; // and the rank this
+  // The driver writes this too: calls before this position do not count towards `orders.call`.
+  uint64_t first_counted_position;
 };
 
 #endif

@@ -1,12 +1,9 @@
 // What the slow paths can do with general registers alone; this file is compiled to use no others.
 #include "runtime/debug/observer.h"
-#include "runtime/debug/steering.h"
-#include "runtime/log/definitions.h"
 #include "runtime/order/coherence.h"
 #include "runtime/order/erasure.h"
 #include "runtime/order/position.h"
 #include "runtime/order/slow_paths.h"
-#include "runtime/order/timing.h"
 #include "runtime/os/segment.h"
 #include "runtime/os/vectors.h"
 
@@ -63,26 +60,5 @@ bool quick_miss(struct slow_arguments *arguments, const struct partrace_site *si
     return false;
   struct partrace_range range = {(const void *)arguments->operand, site->size, is_write};
   arguments->tick = coherence_acquire(self, arguments->tick, site, &range, 1);
-  return true;
-}
-
-bool quick_enter(struct slow_arguments *arguments, const struct partrace_site *site) {
-  if (mode_get() == MODE_REPLAY && steering_counts_calls())
-    return false;
-  if (mode_get() != MODE_RECORD) {
-    ((struct partrace_timing *)site_reference(&site->timing))->untimed = true;
-    return true;
-  }
-  struct thread *self = thread_self;
-  return !self || self->is_parked || timing_try_enter(self, site, arguments->operand);
-}
-
-bool quick_leave(struct slow_arguments *arguments, const struct partrace_site *site) {
-  (void)site;
-  struct thread *self = thread_self;
-  if (self && mode_get() == MODE_RECORD)
-    return self->is_parked || timing_try_leave(self, arguments->operand);
-  __partrace_tls.timed_frame = UINT64_MAX;
-  __partrace_tls.limit = 0; // a replay may have to stop at this return
   return true;
 }

@@ -2,6 +2,7 @@
 
 #include "runtime/log/definitions.h"
 #include "runtime/order/position.h"
+#include "runtime/probes/regions.h"
 
 enum { REQUEST_PROBES = 8 };
 
@@ -190,6 +191,7 @@ void summary_write(struct thread *self, uint64_t time) {
     for (; call < summary->call_count && call < SUMMARY_CALLS && summary->calls[call].timed_depth <= depth;
          call++)
       write_open_call(self, &summary->calls[call], time);
+    regions_add_to_summary(self, depth, time);
     if (depth < self->timed_depth)
       writer_add_to_summary(
           &self->writer, EVENT_enter, time,

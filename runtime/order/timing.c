@@ -3,20 +3,28 @@
 #include "runtime/order/journal.h"
 #include "runtime/order/slow_paths.h"
 #include "runtime/os/clock.h"
-#include "runtime/process/options.h"
+#include "runtime/probes/choice.h"
+#include "runtime/probes/refiner.h"
 #include "runtime/replay/follow.h"
 
 #include <errno.h>
+
+RUNTIME_TLS uint32_t timing_changes_noted;
 
 static void count_call(const struct partrace_site *function, uint64_t now, uint64_t duration) {
   volatile struct partrace_timing *timing = timing_of(function);
   if (!timing_count_call(timing, now, duration))
     return;
   uint64_t mean_time = timing->window_time / WINDOW_CALLS;
-  if (mean_time < SHORT_CALL && !__atomic_exchange_n(&timing->untimed, true, __ATOMIC_RELAXED))
-    writer_append_process(EVENT_untimed, &(struct event_untimed){.function = timing->site_number,
-                                                                 .calls = WINDOW_CALLS,
-                                                                 .mean_time = mean_time});
+  // A call that outlasts a change of the choice finds the function undecided.
+  if (mean_time >= SHORT_CALL || !timing->site_number)
+    return;
+  timing->untimed = true;
+  if (!__atomic_exchange_n(&timing->is_short, true, __ATOMIC_RELAXED))
+    writer_append_process(EVENT_untimed,
+                          &(struct event_untimed){.function = definitions_site_number(function),
+                                                  .calls = WINDOW_CALLS,
+                                                  .mean_time = mean_time});
 }
 
 void timing_leave_frames(struct thread *self, uint64_t frame) {
@@ -30,18 +38,13 @@ void timing_leave_frames(struct thread *self, uint64_t frame) {
   journal_close(self);
 }
 
-// At the first call. Returns whether the `functions` option lets the function be timed.
-static bool introduce(const struct partrace_site *function) {
-  volatile struct partrace_timing *timing = timing_of(function);
-  const char *name = site_reference(&function->function);
-  enum option_choice choice = options_choose(options.functions, name ? name : "");
-  if (choice == OPTION_EXCLUDES) {
-    timing->untimed = true;
-    return false;
-  }
-  timing->is_chosen = choice == OPTION_INCLUDES;
-  timing->site_number = definitions_site_number(function);
-  return true;
+// Calls that come later are timed as the present choice says, so they can be counted from here.
+static void note_changed_choice(struct thread *self) {
+  uint32_t changes = choice_changes;
+  if (timing_changes_noted != changes)
+    journal_append(self, EVENT_retimed, clock_now(),
+                   &(struct event_retimed){.position = __partrace_tls.mark});
+  timing_changes_noted = changes;
 }
 
 static void enter(struct thread *self, const struct partrace_site *function, uint64_t frame) {
@@ -49,11 +52,14 @@ static void enter(struct thread *self, const struct partrace_site *function, uin
   if (frame >= __partrace_tls.timed_frame)
     timing_leave_frames(self, frame);
   journal_open(self);
-  if (timing_of(function)->site_number || introduce(function)) {
+  uint64_t number = timing_of(function)->site_number;
+  if (!number)
+    number = choice_introduce(function);
+  if (number) {
+    note_changed_choice(self);
     uint64_t now = clock_now();
     if (self->timed_depth < TIMED_DEPTH) {
-      journal_append(self, EVENT_enter, now,
-                     &(struct event_enter){.function = timing_of(function)->site_number});
+      journal_append(self, EVENT_enter, now, &(struct event_enter){.function = number});
       timing_push(self, (struct timed_call){frame, now, function});
     } else {
       count_call(function, now, 0);
@@ -64,7 +70,9 @@ static void enter(struct thread *self, const struct partrace_site *function, uin
 
 void slow_enter(struct slow_arguments *arguments, const struct partrace_site *site) {
   int saved_errno = errno;
-  if (mode_get() == MODE_REPLAY)
+  if (refiner_request)
+    refiner_enter(site, arguments->operand);
+  else if (mode_get() == MODE_REPLAY)
     follow_function_entry(thread_self, site, arguments->operand);
   else
     enter(thread_self, site, arguments->operand);
@@ -74,6 +82,9 @@ void slow_enter(struct slow_arguments *arguments, const struct partrace_site *si
 void slow_leave(struct slow_arguments *arguments, const struct partrace_site *site) {
   (void)site;
   int saved_errno = errno;
-  timing_leave_frames(thread_self, arguments->operand);
+  if (refiner_request)
+    refiner_leave(arguments->operand);
+  else
+    timing_leave_frames(thread_self, arguments->operand);
   errno = saved_errno;
 }

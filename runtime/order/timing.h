@@ -8,9 +8,8 @@
 // A function stops being timed when this many calls come within the window and are short on average.
 enum { WINDOW_CALLS = 1000, WINDOW_TIME = SECOND, SHORT_CALL = 10 * MICROSECOND };
 
-// The usual cases of a recording thread, with general registers alone. If false, they have done nothing.
-bool timing_try_enter(struct thread *self, const struct partrace_site *function, uint64_t frame);
-bool timing_try_leave(struct thread *self, uint64_t frame);
+// The value of `choice_changes` that the thread has logged.
+extern RUNTIME_DATA RUNTIME_TLS uint32_t timing_changes_noted;
 
 // Leaves every timed function whose frame is at or below this one.
 void timing_leave_frames(struct thread *self, uint64_t frame);

@@ -1,5 +1,7 @@
 #include "runtime/os/system.h"
 
+#include "runtime/os/own_traffic.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -11,6 +13,8 @@
 #include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
+
+_Atomic uint64_t own_bytes_read, own_bytes_written;
 
 static void *map_in_runtime_area(size_t size, int protection, int flags, int descriptor, size_t offset) {
   static _Atomic uintptr_t next = OS_RUNTIME_BASE;
@@ -77,6 +81,7 @@ bool os_may_reserve(uint64_t size) { return size <= soft_limit(RLIMIT_AS) / 4; }
 int os_write_at(int descriptor, const void *data, size_t size, uint64_t offset) {
   if (!os_file_may_reach(offset + size))
     return -EFBIG;
+  own_bytes_written += size;
   for (size_t done = 0; done < size;) {
     long written = OS_CALL(pwrite64, descriptor, (const char *)data + done, size - done, offset + done);
     if (written < 0 && written != -EINTR)

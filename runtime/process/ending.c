@@ -4,6 +4,7 @@
 #include "runtime/hooks/process/helper_output.h"
 #include "runtime/order/journal.h"
 #include "runtime/order/timing.h"
+#include "runtime/probes/monitor.h"
 #include "runtime/process/folder.h"
 #include "runtime/process/fork_family.h"
 #include "runtime/process/modules.h"
@@ -25,6 +26,7 @@ static void close_log(struct thread *self, struct event_process_end *ending) {
   if (ending->how != ENDING_SIGNAL)
     modules_scan();
   helper_output_note_rest();
+  monitor_stop();
   if (!journal_stop_others(self, &ending->edges))
     return;
   ending->thread = self && ending->how != ENDING_SIGNAL ? (int64_t)self->id : -1;

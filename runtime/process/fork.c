@@ -8,6 +8,10 @@
 #include "runtime/order/coherence.h"
 #include "runtime/order/lanes.h"
 #include "runtime/order/position.h"
+#include "runtime/probes/choice.h"
+#include "runtime/probes/labels.h"
+#include "runtime/probes/monitor.h"
+#include "runtime/probes/regions.h"
 #include "runtime/process/facts.h"
 #include "runtime/process/fork_family.h"
 #include "runtime/process/modules.h"
@@ -102,7 +106,10 @@ static void record_child(char *folder) {
   definitions_describe_events();
   facts_log_child();
   modules_log_again();
+  labels_forget();
+  choice_log();
   writer_flush_process();
+  monitor_start();
 }
 
 static void replay_child(const char *folder) {
@@ -132,6 +139,7 @@ static void in_child(void) {
                  forking->mode == MODE_RECORD ? facts_job()->rank : recording.rank, forking->event.child);
   hook_drop_guard(&forking->hook);
   hook_forget_keys();
+  regions_forget();
   pool_let_go(&forking->hook);
   _IO_list_resetlock();
   process_become_child();

@@ -12,8 +12,10 @@ int64_t __partrace_tls_offset;
 
 // Only their addresses matter here, so they get names that no header declares.
 #define ENTRY_POINTS(X) X(poll) X(miss) X(enter) X(leave) X(check_group) X(check_strip) X(processor_input)
+#define ANNOTATION REDIRECT
 #define REDIRECT(name) extern char entry_##name[] __asm__("__partrace_" #name);
 ENTRY_POINTS(REDIRECT)
+#include "runtime/probes/annotations.def"
 #include "runtime/redirected.def"
 #undef REDIRECT
 
@@ -23,6 +25,7 @@ static const struct {
 } entry_points[] = {
 #define REDIRECT(name) {#name, entry_##name},
     ENTRY_POINTS(REDIRECT)
+#include "runtime/probes/annotations.def"
 #include "runtime/redirected.def"
 #undef REDIRECT
 };

@@ -178,6 +178,8 @@ void options_print_help(void) {
 static bool glob_matches(const char *glob, size_t length, const char *text) {
   static const char parameters[] = "(*";
   char pattern[MAX_GLOB + sizeof parameters];
+  if (length > MAX_GLOB)
+    return false;
   char *end = mempcpy(pattern, glob, length);
   *end = '\0';
   if (fnmatch(pattern, text, 0) == 0)

@@ -6,6 +6,8 @@
 #include "runtime/order/directory.h"
 #include "runtime/order/position.h"
 #include "runtime/os/patience.h"
+#include "runtime/probes/choice.h"
+#include "runtime/probes/monitor.h"
 #include "runtime/process/addresses.h"
 #include "runtime/process/ending.h"
 #include "runtime/process/facts.h"
@@ -71,6 +73,7 @@ static void start_recording(char **arguments, char **environment) {
   mode_start(MODE_RECORD);
   definitions_describe_events();
   facts_log(&job, arguments, environment, has_fixed_addresses);
+  choice_log();
   int error = position_init_fences();
   if (error)
     writer_stop("the membarrier system call fails: %s", os_error_text(error));
@@ -98,6 +101,7 @@ static void start(int count, char **arguments, char **environment) {
     ending_init();
     fork_init();
     life_start_main_thread();
+    monitor_start();
   }
   errno = saved_errno;
 }

@@ -6,6 +6,7 @@
 #include "runtime/order/lanes.h"
 #include "runtime/order/position.h"
 #include "runtime/os/patience.h"
+#include "runtime/probes/refiner.h"
 #include "runtime/replay/divergence.h"
 #include "runtime/replay/gate.h"
 #include "runtime/replay/recording.h"
@@ -52,7 +53,9 @@ void follow_edges(struct edges edges) {
     if (!lane)
       fail_for_memory();
     steering_report_wait(thread_self, *edge);
+    refiner_stop_clock();
     position_await(lane, edge->position, follow_idle);
+    refiner_start_clock();
   }
   steering_report_state(thread_self, LANE_IN_CALL);
 }
@@ -200,6 +203,7 @@ void follow_to_process_end(struct thread *self) {
   steering_report_state(self, LANE_HALTED);
   for (uint64_t start = os_now(); status->threads_not_halted && os_now() - start < LAST_CALL_TIME;)
     patience_wait(&patience);
+  refiner_finish();
   status->state = RANK_ENDING;
   bool must_ask = recording.control->rank_count > 1 || (steering && steering->orders.is_debugged);
   for (; must_ask && !recording.is_child && !recording.control->may_end; follow_idle())

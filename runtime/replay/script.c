@@ -2,6 +2,8 @@
 
 #include "runtime/debug/steering.h"
 #include "runtime/log/cursor.h"
+#include "runtime/log/skipped.h"
+#include "runtime/probes/refiner.h"
 #include "runtime/replay/recording.h"
 
 void script_open(struct thread *self) {
@@ -9,6 +11,8 @@ void script_open(struct thread *self) {
   self->next_event = NULL;
   self->event_count = 0;
   steering_report_start(self);
+  if (refiner_request)
+    refiner_start_thread(self);
   // A thread that never logged anything was not counted.
   self->is_script_done = self->has_halted_once = !cursor_stream_has_events(self->id + 1);
 }
@@ -31,6 +35,8 @@ void script_finish(struct thread *self) {
 void script_close(struct thread *self) {
   cursor_close(self->cursor);
   self->cursor = NULL;
+  if (refiner_request)
+    refiner_end_thread();
   script_finish(self);
   steering_report_state(self, LANE_ENDED);
 }
@@ -47,7 +53,7 @@ const struct event *script_peek(struct thread *self) {
       note_no_more_events(self);
       return NULL;
     }
-    if (event->kind == EVENT_enter || event->kind == EVENT_leave || event->kind == EVENT_polls)
+    if (event_is_skipped_in_replay(event->kind))
       self->event_count++;
     else
       self->next_event = event;
@@ -59,6 +65,8 @@ void script_consume(struct thread *self) {
   self->next_event = NULL;
   self->event_count++;
   steering_report_event(self);
+  if (refiner_request)
+    refiner_pass_events(self->event_count);
   script_note_progress();
   // The thread may now block for good, as it did when it was killed.
   if (cursor_is_at_end(self->cursor))

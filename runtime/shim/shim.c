@@ -36,6 +36,7 @@ struct binding {
   "2: .quad " #fallback "\n"
 
 #define REDIRECT(name) BIND(name, name)
+#define ANNOTATION(name) BIND(name, fallback_annotation)
 // clang-format off
 __asm__(".pushsection .data\n"
         ".balign 8\n"
@@ -47,6 +48,7 @@ __asm__(".pushsection .data\n"
         BIND(check_group, fallback_check_group)
         BIND(check_strip, fallback_check_strip)
         BIND(processor_input, fallback_processor_input)
+#include "runtime/probes/annotations.def"
 #include "runtime/redirected.def"
         ".quad 0, 0\n"
         ".popsection");
@@ -134,3 +136,4 @@ bool quick_leave(struct slow_arguments *arguments, const struct partrace_site *s
 __attribute__((used)) uint64_t fallback_check_group(uint64_t tick) { return tick; }
 __attribute__((used, preserve_most)) uint64_t fallback_check_strip(uint64_t tick) { return tick; }
 __attribute__((used)) void fallback_processor_input(void) {}
+__attribute__((used)) void fallback_annotation(void) {}

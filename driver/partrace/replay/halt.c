@@ -2,6 +2,7 @@
 
 #include "driver/partrace/command.h"
 #include "driver/partrace/replay/causes.h"
+#include "runtime/log/skipped.h"
 
 #include <inttypes.h>
 
@@ -63,35 +64,45 @@ struct halt *halt_at_cut(const struct session *session, struct cut *cut) {
 
 // Entries and returns of functions have no tick. The runtime counts calls to find them, and stops at the
 // thread's next tick at the latest.
-static void aim_at_event(struct halt *halt, struct session_orders *orders) {
+static void aim_at_event(struct halt *halt, struct session_steering *steering) {
+  struct counted_call {
+    struct session_call_goal goal;
+    uint64_t first_counted_position;
+  };
+  struct session_orders *orders = &steering->orders;
   const struct trace_thread *thread = halt->event.thread;
   g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
-  g_autoptr(GArray) stack = g_array_new(false, false, sizeof(struct session_call_goal));
-  struct session_call_goal call = {0};
+  g_autoptr(GArray) stack = g_array_new(false, false, sizeof(struct counted_call));
+  struct counted_call call = {0};
+  uint64_t retimed_position = 0;
   struct trace_cursor *cursor = trace_cursor_open(thread->process, thread);
   const struct trace_event *event = NULL;
   while ((event = trace_cursor_next(cursor, NULL)) && event->index <= halt->event.index) {
-    call = (struct session_call_goal){0};
-    if (event->kind == EVENT_enter) {
-      gpointer function = GSIZE_TO_POINTER(event->as.enter.function);
-      gsize count = GPOINTER_TO_SIZE(g_hash_table_lookup(counts, function)) + 1;
-      g_hash_table_insert(counts, function, GSIZE_TO_POINTER(count));
-      call = (struct session_call_goal){event->as.enter.function, count, .thread = thread->number};
+    call = (struct counted_call){0};
+    if (event_is_entry(event->kind)) {
+      uint64_t function = event_entered_function(event->kind, &event->as);
+      gsize count = GPOINTER_TO_SIZE(g_hash_table_lookup(counts, GSIZE_TO_POINTER(function))) + 1;
+      g_hash_table_insert(counts, GSIZE_TO_POINTER(function), GSIZE_TO_POINTER(count));
+      call = (struct counted_call){{function, count, .thread = thread->number}, retimed_position};
       g_array_append_val(stack, call);
     } else if (event->kind == EVENT_leave && stack->len) {
-      call = g_array_index(stack, struct session_call_goal, stack->len - 1);
-      call.is_return = true;
+      call = g_array_index(stack, struct counted_call, stack->len - 1);
+      call.goal.is_return = true;
       g_array_set_size(stack, stack->len - 1);
-    } else if (event->kind != EVENT_polls) {
+    } else if (event->kind == EVENT_retimed) {
+      retimed_position = event->as.retimed.position;
+      g_hash_table_remove_all(counts);
+    } else if (!event_is_skipped_in_replay(event->kind)) {
       halt->events = event->index + 1;
     }
   }
   while (event && causes_tick_of(event) == CAUSES_NO_TICK)
     event = trace_cursor_next(cursor, NULL);
-  call.events = halt->event.index + 1;
-  orders->call = call;
-  halt->must_be_held = call.function;
-  if (call.function)
+  call.goal.events = halt->event.index + 1;
+  orders->call = call.goal;
+  steering->first_counted_position = call.first_counted_position;
+  halt->must_be_held = call.goal.function;
+  if (call.goal.function)
     orders->lanes[thread->lane].goal = event ? causes_tick_of(event) : CAUSES_NO_TICK;
   trace_cursor_close(cursor);
 }
@@ -101,7 +112,7 @@ struct halt *halt_at_event(const struct session *session, struct event_name even
   cut_include_events(cut, event.thread, event.index + 1);
   struct halt *halt = halt_at_cut(session, cut);
   halt->event = event;
-  aim_at_event(halt, &session->steering[event.thread->process->rank]->orders);
+  aim_at_event(halt, session->steering[event.thread->process->rank]);
   return halt;
 }
 
