@@ -27,6 +27,13 @@ struct cut *cut_new(const struct trace *trace) {
   return g_memdup2(&cut, sizeof cut);
 }
 
+void cut_clear(struct cut *cut) {
+  g_free(cut->lanes);
+  cut->lanes = g_new0(struct lane_cut, (gsize)cut->trace->rank_count * LOG_MAX_LANES);
+  g_hash_table_remove_all(cut->whole_meetings);
+  g_hash_table_remove_all(cut->event_counts);
+}
+
 static struct lane_cut *lane_at(const struct cut *cut, uint32_t rank, uint32_t lane) {
   return &cut->lanes[(gsize)rank * LOG_MAX_LANES + lane % LOG_MAX_LANES];
 }

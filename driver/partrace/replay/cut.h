@@ -8,6 +8,8 @@ struct cut;
 
 // The state before any event. This reads the whole trace.
 struct cut *cut_new(const struct trace *trace);
+// Goes back to that state.
+void cut_clear(struct cut *cut);
 uint64_t cut_position(const struct cut *cut, uint32_t rank, uint32_t lane);
 
 void cut_reach(struct cut *cut, uint32_t rank, uint32_t lane, uint64_t position);

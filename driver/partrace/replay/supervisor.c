@@ -1,7 +1,6 @@
 #include "driver/partrace/replay/supervisor.h"
 
 #include "driver/partrace/command.h"
-#include "driver/partrace/replay/job.h"
 #include "viewer-export/trace/outcome.h"
 
 enum { HINT_TIME = 30 * G_USEC_PER_SEC };
@@ -71,19 +70,23 @@ static int report_end(const struct job *job) {
   return status == OUTCOME_UNKNOWN ? job->child_status : status;
 }
 
+struct verdict supervisor_conclude(struct job *job, bool has_arrived, bool is_halted) {
+  const struct session_control *control = job->session->control;
+  if (control->has_diverged)
+    job_await_report(job);
+  else if (has_arrived && !is_halted)
+    job_let_end(job);
+  job_stop(job);
+  if (control->has_diverged)
+    return (struct verdict){false, STATUS_DIVERGED};
+  if (job->interruption)
+    return (struct verdict){false, JOB_SIGNAL_STATUS + job->interruption};
+  if (!has_arrived)
+    return (struct verdict){false, report_early_end(job)};
+  return (struct verdict){true, is_halted ? 0 : report_end(job)};
+}
+
 struct verdict supervisor_run(const struct session *session, struct halt *halt) {
   struct job job = job_start(session);
-  bool has_arrived = follow_job(&job, halt);
-  if (session->control->has_diverged)
-    job_await_report(&job);
-  else if (has_arrived && !halt)
-    job_let_end(&job);
-  job_stop(&job);
-  if (session->control->has_diverged)
-    return (struct verdict){false, STATUS_DIVERGED};
-  if (job.interruption)
-    return (struct verdict){false, JOB_SIGNAL_STATUS + job.interruption};
-  if (!has_arrived)
-    return (struct verdict){false, report_early_end(&job)};
-  return (struct verdict){true, halt ? 0 : report_end(&job)};
+  return supervisor_conclude(&job, follow_job(&job, halt), halt);
 }
