@@ -1,4 +1,6 @@
 // partrace replay: runs the recorded program again, exactly.
+#include "driver/partrace/replay.h"
+
 #include "driver/partrace/command.h"
 #include "driver/partrace/replay/alone.h"
 #include "driver/partrace/replay/binaries.h"
@@ -125,6 +127,14 @@ static void warn_of_unsupported_calls(const struct trace *trace) {
   }
 }
 
+void replay_check_request(const struct session_request *request) {
+  require_logs(request);
+  refuse_overwriting(request->trace);
+  if (!request->alone)
+    command_warn_if_partial(request->trace);
+  warn_of_unsupported_calls(request->trace);
+}
+
 static const struct trace_process *choose_debugged(const struct session_request *request,
                                                    struct event_name event) {
   const struct trace *trace = request->trace;
@@ -207,11 +217,7 @@ static int run(char **operands) {
   if (event.thread && request.alone && event.thread->process != request.alone)
     command_fail(STATUS_USAGE, "--stop-at %s: only rank %s is replayed", stop_at, only_rank);
   const struct trace_process *debugged = choose_debugged(&request, event);
-  require_logs(&request);
-  refuse_overwriting(trace);
-  if (!request.alone)
-    command_warn_if_partial(trace);
-  warn_of_unsupported_calls(trace);
+  replay_check_request(&request);
   if (request.alone)
     alone_prepare(trace, command_parse_selection("--rank", only_rank), launcher, is_forced);
   if (!is_debugged)
