@@ -1,21 +1,8 @@
 // Whatever libdwarf cannot read counts as absent. Entries and attributes last until dwarf_finish.
-#include "viewer-export/trace/debug_info.h"
-
-#include <libdwarf/dwarf.h>
-#include <libdwarf/libdwarf.h>
+#include "viewer-export/trace/debug_info_private.h"
+#include "viewer-export/trace/hex.h"
 
 enum { MAX_ORIGIN_LINKS = 8 };
-
-struct debug_info {
-  Dwarf_Debug dwarf;
-  GPtrArray *units; // of Dwarf_Die; clang writes no .debug_aranges to search instead
-};
-
-struct query {
-  Dwarf_Debug dwarf;
-  Dwarf_Die unit;
-  Dwarf_Addr address;
-};
 
 // Without a handler, libdwarf aborts.
 static void ignore_error(Dwarf_Error error, Dwarf_Ptr argument) {
@@ -33,7 +20,7 @@ struct debug_info *debug_info_open(const struct elf_file *file) {
     return NULL;
   }
   struct debug_info *info = g_new(struct debug_info, 1);
-  *info = (struct debug_info){dwarf, g_ptr_array_new()};
+  *info = (struct debug_info){dwarf, g_ptr_array_new(), NULL};
   while (dwarf_next_cu_header_d(dwarf, true, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL,
                                 NULL) == DW_DLV_OK) {
     Dwarf_Die unit = NULL;
@@ -46,16 +33,18 @@ struct debug_info *debug_info_open(const struct elf_file *file) {
 void debug_info_close(struct debug_info *info) {
   dwarf_finish(info->dwarf, NULL);
   g_ptr_array_unref(info->units);
+  if (info->statics)
+    g_array_unref(info->statics);
   g_free(info);
 }
 
-static Dwarf_Attribute attribute_of(Dwarf_Die entry, Dwarf_Half name) {
+Dwarf_Attribute debug_attribute(Dwarf_Die entry, Dwarf_Half name) {
   Dwarf_Attribute attribute = NULL;
-  return dwarf_attr(entry, name, &attribute, NULL) == DW_DLV_OK ? attribute : NULL;
+  return entry && dwarf_attr(entry, name, &attribute, NULL) == DW_DLV_OK ? attribute : NULL;
 }
 
-static Dwarf_Unsigned number_of(Dwarf_Die entry, Dwarf_Half name) {
-  Dwarf_Attribute attribute = attribute_of(entry, name);
+Dwarf_Unsigned debug_number(Dwarf_Die entry, Dwarf_Half name) {
+  Dwarf_Attribute attribute = debug_attribute(entry, name);
   Dwarf_Unsigned number = 0;
   return attribute && dwarf_formudata(attribute, &number, NULL) == DW_DLV_OK ? number : 0;
 }
@@ -117,8 +106,8 @@ static bool version_4_ranges_cover(const struct query *query, Dwarf_Die entry, D
   return covers;
 }
 
-static bool entry_covers(const struct query *query, Dwarf_Die entry) {
-  Dwarf_Attribute ranges = attribute_of(entry, DW_AT_ranges);
+bool debug_covers(const struct query *query, Dwarf_Die entry) {
+  Dwarf_Attribute ranges = debug_attribute(entry, DW_AT_ranges);
   if (ranges)
     return is_version_5(entry) ? range_list_covers(query, ranges)
                                : version_4_ranges_cover(query, entry, ranges);
@@ -134,8 +123,7 @@ static bool entry_covers(const struct query *query, Dwarf_Die entry) {
   return low <= query->address && query->address < (form_class == DW_FORM_CLASS_CONSTANT ? low + high : high);
 }
 
-// The function and the inlined calls that hold the address, outermost first.
-static GPtrArray *find_scopes(const struct query *query) {
+GPtrArray *debug_find_scopes(const struct query *query) {
   GPtrArray *scopes = g_ptr_array_new();
   g_autoptr(GPtrArray) parents = g_ptr_array_new();
   g_ptr_array_add(parents, query->unit);
@@ -148,7 +136,7 @@ static GPtrArray *find_scopes(const struct query *query) {
       if (tag == DW_TAG_namespace || tag == DW_TAG_lexical_block) {
         g_ptr_array_add(parents, entry);
       } else if ((tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine) &&
-                 entry_covers(query, entry)) {
+                 debug_covers(query, entry)) {
         g_ptr_array_add(scopes, entry);
         g_ptr_array_set_size(parents, 0);
         g_ptr_array_add(parents, entry);
@@ -159,28 +147,38 @@ static GPtrArray *find_scopes(const struct query *query) {
   return scopes;
 }
 
-// Follows an inlined copy to its function, and a definition to its declaration.
-static char *inherited_text(const struct query *query, Dwarf_Die entry, Dwarf_Half name) {
-  for (int links = 0; links < MAX_ORIGIN_LINKS; links++) {
-    char *text = NULL;
-    if (dwarf_die_text(entry, name, &text, NULL) == DW_DLV_OK)
-      return g_strdup(text);
-    Dwarf_Attribute origin = attribute_of(entry, DW_AT_abstract_origin);
-    origin = origin ? origin : attribute_of(entry, DW_AT_specification);
-    Dwarf_Off offset = 0;
-    if (!origin || dwarf_global_formref(origin, &offset, NULL) != DW_DLV_OK ||
-        dwarf_offdie_b(query->dwarf, offset, true, &entry, NULL) != DW_DLV_OK)
-      break;
+Dwarf_Die debug_follow(const struct query *query, Dwarf_Die entry, Dwarf_Half name) {
+  Dwarf_Attribute link = debug_attribute(entry, name);
+  Dwarf_Off offset = 0;
+  Dwarf_Die target = NULL;
+  return link && dwarf_global_formref(link, &offset, NULL) == DW_DLV_OK &&
+                 dwarf_offdie_b(query->dwarf, offset, true, &target, NULL) == DW_DLV_OK
+             ? target
+             : NULL;
+}
+
+Dwarf_Die debug_inherit(const struct query *query, Dwarf_Die entry, Dwarf_Half name) {
+  for (int links = 0; entry && links < MAX_ORIGIN_LINKS; links++) {
+    if (debug_attribute(entry, name))
+      return entry;
+    Dwarf_Die origin = debug_follow(query, entry, DW_AT_abstract_origin);
+    entry = origin ? origin : debug_follow(query, entry, DW_AT_specification);
   }
   return NULL;
 }
 
-static char *function_name(const struct query *query, Dwarf_Die scope) {
-  char *name = inherited_text(query, scope, DW_AT_linkage_name);
-  return name ? name : inherited_text(query, scope, DW_AT_name);
+char *debug_text(const struct query *query, Dwarf_Die entry, Dwarf_Half name) {
+  char *text = NULL;
+  entry = debug_inherit(query, entry, name);
+  return entry && dwarf_die_text(entry, name, &text, NULL) == DW_DLV_OK ? g_strdup(text) : NULL;
 }
 
-static char *file_name(const struct query *query, Dwarf_Unsigned number) {
+static char *function_name(const struct query *query, Dwarf_Die scope) {
+  char *name = debug_text(query, scope, DW_AT_linkage_name);
+  return name ? name : debug_text(query, scope, DW_AT_name);
+}
+
+char *debug_file_name(const struct query *query, Dwarf_Unsigned number) {
   char **files = NULL;
   Dwarf_Signed count = 0;
   Dwarf_Unsigned index = is_version_5(query->unit) ? number : number - 1;
@@ -216,7 +214,7 @@ static struct symbols_frame find_line(const struct query *query) {
     dwarf_lineno(rows[i], &line, NULL);
     dwarf_lineoff_b(rows[i], &column, NULL);
     frame = (struct symbols_frame){
-        .file = file_name(query, file), .line = (uint32_t)line, .column = (uint32_t)column};
+        .file = debug_file_name(query, file), .line = (uint32_t)line, .column = (uint32_t)column};
     break;
   }
   dwarf_srclines_dealloc_b(context);
@@ -224,16 +222,16 @@ static struct symbols_frame find_line(const struct query *query) {
 }
 
 static void resolve_in_unit(const struct query *query, GArray *frames) {
-  g_autoptr(GPtrArray) scopes = find_scopes(query);
+  g_autoptr(GPtrArray) scopes = debug_find_scopes(query);
   struct symbols_frame frame = find_line(query);
   for (guint i = scopes->len; i-- > 1;) {
     Dwarf_Die call = g_ptr_array_index(scopes, i);
     frame.function = function_name(query, call);
     frame.is_inlined = true;
     g_array_append_val(frames, frame);
-    frame = (struct symbols_frame){.file = file_name(query, number_of(call, DW_AT_call_file)),
-                                   .line = (uint32_t)number_of(call, DW_AT_call_line),
-                                   .column = (uint32_t)number_of(call, DW_AT_call_column)};
+    frame = (struct symbols_frame){.file = debug_file_name(query, debug_number(call, DW_AT_call_file)),
+                                   .line = (uint32_t)debug_number(call, DW_AT_call_line),
+                                   .column = (uint32_t)debug_number(call, DW_AT_call_column)};
   }
   frame.function = scopes->len ? function_name(query, g_ptr_array_index(scopes, 0)) : NULL;
   g_array_append_val(frames, frame);
@@ -242,9 +240,41 @@ static void resolve_in_unit(const struct query *query, GArray *frames) {
 void debug_info_resolve(const struct debug_info *info, uint64_t address, GArray *frames) {
   for (guint i = 0; i < info->units->len; i++) {
     struct query query = {info->dwarf, g_ptr_array_index(info->units, i), address};
-    if (entry_covers(&query, query.unit)) {
+    if (debug_covers(&query, query.unit)) {
       resolve_in_unit(&query, frames);
       return;
     }
+  }
+}
+
+static void add_source_sums(Dwarf_Line_Context context, GHashTable *sums) {
+  Dwarf_Signed first = 0;
+  Dwarf_Signed count = 0;
+  Dwarf_Signed end = 0;
+  dwarf_srclines_files_indexes(context, &first, &count, &end, NULL);
+  for (Dwarf_Signed i = first; i < end; i++) {
+    const char *path = NULL;
+    Dwarf_Unsigned unused = 0;
+    Dwarf_Form_Data16 *sum = NULL;
+    if (dwarf_srclines_files_data_b(context, i, &path, &unused, &unused, &unused, &sum, NULL) != DW_DLV_OK ||
+        !sum)
+      continue;
+    char *name = g_path_get_basename(path);
+    const char *known = g_hash_table_lookup(sums, name);
+    g_autofree char *digits = hex_encode(sum->fd_data, sizeof sum->fd_data);
+    g_hash_table_replace(
+        sums, name, known && strstr(known, digits) ? g_strdup(known) : g_strjoin(" ", digits, known, NULL));
+  }
+}
+
+void debug_info_add_source_sums(const struct debug_info *info, GHashTable *sums) {
+  for (guint i = 0; i < info->units->len; i++) {
+    Dwarf_Unsigned version = 0;
+    Dwarf_Small table_count = 0;
+    Dwarf_Line_Context context = NULL;
+    if (dwarf_srclines_b(info->units->pdata[i], &version, &table_count, &context, NULL) != DW_DLV_OK)
+      continue;
+    add_source_sums(context, sums);
+    dwarf_srclines_dealloc_b(context);
   }
 }

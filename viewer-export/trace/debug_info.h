@@ -15,4 +15,7 @@ void debug_info_close(struct debug_info *info);
 // Function names may be mangled.
 void debug_info_resolve(const struct debug_info *info, uint64_t address, GArray *frames);
 
+// Adds to the table of symbols_read_source_sums.
+void debug_info_add_source_sums(const struct debug_info *info, GHashTable *sums);
+
 #endif

@@ -46,7 +46,7 @@ char *elf_file_build_id(const struct elf_file *file) {
   return g_strdup("");
 }
 
-char *elf_file_function_at(const struct elf_file *file, uint64_t address) {
+struct elf_symbol elf_file_symbol_at(const struct elf_file *file, int type, uint64_t address) {
   GElf_Shdr header;
   for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
     if (!gelf_getshdr(section, &header) || (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM))
@@ -54,9 +54,10 @@ char *elf_file_function_at(const struct elf_file *file, uint64_t address) {
     Elf_Data *data = elf_getdata(section, NULL);
     GElf_Sym symbol;
     for (int i = 0; gelf_getsym(data, i, &symbol); i++)
-      if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF &&
+      if (GELF_ST_TYPE(symbol.st_info) == type && symbol.st_shndx != SHN_UNDEF &&
           address - symbol.st_value < symbol.st_size)
-        return g_strdup(elf_strptr(file->elf, header.sh_link, symbol.st_name));
+        return (struct elf_symbol){elf_strptr(file->elf, header.sh_link, symbol.st_name), symbol.st_value,
+                                   symbol.st_size};
   }
-  return NULL;
+  return (struct elf_symbol){0};
 }

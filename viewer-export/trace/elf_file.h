@@ -14,10 +14,16 @@ struct elf_file {
 struct elf_file *elf_file_open(const char *path);
 void elf_file_close(struct elf_file *file);
 
-// The caller frees these with g_free.
-// In hexadecimal, like `trace_module.build_id`; empty if there is none.
+// In hexadecimal, like `trace_module.build_id`; empty if there is none. The caller frees it.
 char *elf_file_build_id(const struct elf_file *file);
-// The function that the symbol tables place at a link-time address; null if there is none.
-char *elf_file_function_at(const struct elf_file *file, uint64_t address);
+
+struct elf_symbol {
+  const char *name; // lasts until the file is closed; null if there is no symbol
+  uint64_t start;
+  uint64_t size;
+};
+
+// The function (STT_FUNC) or variable (STT_OBJECT) that the symbol tables place at a link-time address.
+struct elf_symbol elf_file_symbol_at(const struct elf_file *file, int type, uint64_t address);
 
 #endif

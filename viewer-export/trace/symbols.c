@@ -5,10 +5,9 @@
 // From the C++ ABI, whose header is not C.
 char *demangle(const char *name, char *buffer, size_t *size, int *status) __asm__("__cxa_demangle");
 
-// Either part may be null.
-struct open_module {
-  struct elf_file *file;
-  struct debug_info *debug_info;
+struct symbols {
+  const struct trace_process *process;
+  GHashTable *files; // by module
 };
 
 static struct elf_file *open_recorded_file(const struct trace_module *module) {
@@ -22,24 +21,38 @@ static struct elf_file *open_recorded_file(const struct trace_module *module) {
   return NULL;
 }
 
-static const struct open_module *open_module(GHashTable *opened, const struct trace_module *module) {
-  struct open_module *entry = g_hash_table_lookup(opened, module);
-  if (!entry) {
-    entry = g_new(struct open_module, 1);
-    entry->file = open_recorded_file(module);
-    entry->debug_info = entry->file ? debug_info_open(entry->file) : NULL;
-    g_hash_table_insert(opened, (gpointer)module, entry);
+const struct symbols_file *symbols_find_file(struct symbols *symbols, uint64_t address) {
+  const struct trace_module *module = symbols_find_module(symbols->process, address);
+  if (!module)
+    return NULL;
+  struct symbols_file *file = g_hash_table_lookup(symbols->files, module);
+  if (!file) {
+    struct elf_file *elf = open_recorded_file(module);
+    file = g_new(struct symbols_file, 1);
+    *file = (struct symbols_file){module, elf, elf ? debug_info_open(elf) : NULL};
+    g_hash_table_insert(symbols->files, (gpointer)module, file);
   }
-  return entry;
+  return file->elf ? file : NULL;
 }
 
-static void close_module(void *untyped) {
-  struct open_module *entry = untyped;
-  if (entry->debug_info)
-    debug_info_close(entry->debug_info);
-  if (entry->file)
-    elf_file_close(entry->file);
-  g_free(entry);
+static void close_file(void *untyped) {
+  struct symbols_file *file = untyped;
+  if (file->debug_info)
+    debug_info_close(file->debug_info);
+  if (file->elf)
+    elf_file_close(file->elf);
+  g_free(file);
+}
+
+struct symbols *symbols_open(const struct trace_process *process) {
+  struct symbols *symbols = g_new(struct symbols, 1);
+  *symbols = (struct symbols){process, g_hash_table_new_full(NULL, NULL, NULL, close_file)};
+  return symbols;
+}
+
+void symbols_close(struct symbols *symbols) {
+  g_hash_table_unref(symbols->files);
+  g_free(symbols);
 }
 
 // A later module may have taken the addresses of one that was unloaded.
@@ -52,36 +65,34 @@ const struct trace_module *symbols_find_module(const struct trace_process *proce
   return NULL;
 }
 
-static void demangle_function(struct symbols_frame *frame) {
-  bool is_mangled = frame->function && g_str_has_prefix(frame->function, "_Z");
-  char *readable = is_mangled ? demangle(frame->function, NULL, NULL, NULL) : NULL;
-  if (readable) {
-    g_free(frame->function);
-    frame->function = readable;
-  }
+char *symbols_demangle(const char *name) {
+  char *readable = name && g_str_has_prefix(name, "_Z") ? demangle(name, NULL, NULL, NULL) : NULL;
+  return readable ? readable : g_strdup(name);
 }
 
-static void append_frames(GArray *frames, GHashTable *opened, const struct trace_process *process,
-                          uint64_t address, bool is_return_address) {
+void symbols_append_frames(struct symbols *symbols, GArray *frames, uint64_t address,
+                           bool is_return_address) {
   // A return address may already belong to the next line or function.
   uint64_t instruction = address - is_return_address;
-  const struct trace_module *module = symbols_find_module(process, instruction);
-  const struct open_module *entry = module ? open_module(opened, module) : NULL;
+  const struct trace_module *module = symbols_find_module(symbols->process, instruction);
+  const struct symbols_file *file = symbols_find_file(symbols, instruction);
 
   guint first = frames->len;
-  if (entry && entry->debug_info)
-    debug_info_resolve(entry->debug_info, instruction - module->bias, frames);
+  if (file && file->debug_info)
+    debug_info_resolve(file->debug_info, instruction - file->module->bias, frames);
   if (frames->len == first)
     g_array_set_size(frames, first + 1);
   struct symbols_frame *outermost = &g_array_index(frames, struct symbols_frame, frames->len - 1);
-  if (!outermost->function && entry && entry->file)
-    outermost->function = elf_file_function_at(entry->file, instruction - module->bias);
+  if (!outermost->function && file)
+    outermost->function =
+        g_strdup(elf_file_symbol_at(file->elf, STT_FUNC, instruction - file->module->bias).name);
 
   for (guint i = first; i < frames->len; i++) {
     struct symbols_frame *frame = &g_array_index(frames, struct symbols_frame, i);
+    g_autofree char *function = frame->function;
     frame->address = address;
     frame->module = module;
-    demangle_function(frame);
+    frame->function = symbols_demangle(function);
   }
 }
 
@@ -99,8 +110,22 @@ GArray *symbols_new_frames(void) {
 
 GArray *symbols_resolve_backtrace(const struct trace_process *process) {
   GArray *frames = symbols_new_frames();
-  g_autoptr(GHashTable) opened = g_hash_table_new_full(NULL, NULL, NULL, close_module);
+  struct symbols *symbols = symbols_open(process);
   for (guint i = 0; process->ending && i < process->ending->backtrace->len; i++)
-    append_frames(frames, opened, process, g_array_index(process->ending->backtrace, uint64_t, i), i > 0);
+    symbols_append_frames(symbols, frames, g_array_index(process->ending->backtrace, uint64_t, i), i > 0);
+  symbols_close(symbols);
   return frames;
+}
+
+GHashTable *symbols_read_source_sums(const struct trace_process *process) {
+  GHashTable *sums = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+  struct symbols *symbols = symbols_open(process);
+  for (guint i = 0; i < process->modules->len; i++) {
+    const struct trace_module *module = &g_array_index(process->modules, struct trace_module, i);
+    const struct symbols_file *file = module->instrumented ? symbols_find_file(symbols, module->start) : NULL;
+    if (file && file->debug_info)
+      debug_info_add_source_sums(file->debug_info, sums);
+  }
+  symbols_close(symbols);
+  return sums;
 }

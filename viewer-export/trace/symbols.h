@@ -22,8 +22,30 @@ GArray *symbols_new_frames(void);
 // Null if no module holds the address.
 const struct trace_module *symbols_find_module(const struct trace_process *process, uint64_t address);
 
-// The frames of the process's ending, innermost first, as an array of `struct symbols_frame` that owns its
-// texts. A module is read from its kept copy, or from its own path if the build id still matches.
+// The open modules of one process. Each is read from its kept copy, or from its own path if the build id
+// still matches.
+struct symbols;
+struct symbols *symbols_open(const struct trace_process *process);
+void symbols_close(struct symbols *symbols);
+
+struct symbols_file {
+  const struct trace_module *module;
+  struct elf_file *elf;
+  struct debug_info *debug_info; // may be null
+};
+
+// Null if no module holds the address, or it cannot be read.
+const struct symbols_file *symbols_find_file(struct symbols *symbols, uint64_t address);
+// Appends at least one frame, the innermost first.
+void symbols_append_frames(struct symbols *symbols, GArray *frames, uint64_t address, bool is_return_address);
+// The caller frees it. A name that is not mangled stays as it is, and null stays null.
+char *symbols_demangle(const char *name);
+
+// The frames of the process's ending, innermost first.
 GArray *symbols_resolve_backtrace(const struct trace_process *process);
+
+// The MD5 sums that the sources of the instrumented modules had when they were compiled, as far as DWARF 5
+// tells. Maps a file's base name to the sums of all files of that name, in hexadecimal, separated by spaces.
+GHashTable *symbols_read_source_sums(const struct trace_process *process);
 
 #endif

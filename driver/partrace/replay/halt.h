@@ -8,6 +8,7 @@
 struct event_name {
   const struct trace_thread *thread;
   uint64_t index;
+  uint64_t position; // to which the thread goes on after the event; 0 for none
 };
 
 struct halt {
@@ -19,7 +20,8 @@ struct halt {
   gint64 last_widening;
 };
 
-// Takes RANK.THREAD:INDEX. Exits with STATUS_USAGE if the trace has no such event; `what` starts the message.
+// Takes RANK.THREAD:INDEX, maybe with @POSITION. Exits with STATUS_USAGE if the trace has no such event;
+// `what` starts the message.
 struct event_name halt_parse_event(const struct trace *trace, const char *what, const char *text);
 
 // These gate every rank of a steered session.

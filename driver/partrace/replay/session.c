@@ -75,9 +75,13 @@ static char *choose_parent(const struct session_request *request) {
   return access(beside_trace, W_OK) == 0 ? beside_trace : access(".", W_OK) == 0 ? g_get_current_dir() : NULL;
 }
 
-struct session session_create(const struct session_request *request) {
+const char *session_create_folder(const struct session_request *request) {
   g_autofree char *parent = choose_parent(request);
-  struct session session = open_session(request, scratch_create(parent ? parent : g_get_tmp_dir()));
+  return scratch_create(parent ? parent : g_get_tmp_dir());
+}
+
+struct session session_create(const struct session_request *request) {
+  struct session session = open_session(request, session_create_folder(request));
   session.control->rank_count = request->trace->rank_count;
   session_link(session.folder, SESSION_TRACE_LINK, request->trace->folder);
   g_autofree char *host = relay_identify_host();

@@ -29,7 +29,8 @@ struct session {
   const struct trace_process *debugged; // or null
 };
 
-// The folder is removed when this process ends.
+// A folder that all ranks can reach. It is removed when this process ends, as a session's is.
+const char *session_create_folder(const struct session_request *request);
 struct session session_create(const struct session_request *request);
 // Before the ranks start. `debugged` may be null.
 void session_steer(struct session *session, const struct trace_process *debugged);

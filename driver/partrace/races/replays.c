@@ -1,0 +1,106 @@
+#include "driver/partrace/races/replays.h"
+
+#include "driver/partrace/command.h"
+#include "driver/partrace/replay/supervisor.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define ERRORS_FILE "errors"
+
+static char *name_report(const struct trace_process *process) {
+  return g_strdup_printf(SESSION_RACES_FILE, process->rank);
+}
+
+int race_replays_serve(const struct session *session, const char *folder) {
+  for (guint i = 0; i < session->processes->len; i++) {
+    g_autofree char *name = name_report(session->processes->pdata[i]);
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    session_link(session->folder, name, path);
+  }
+  struct verdict verdict = supervisor_run(session, NULL);
+  return verdict.has_arrived ? EXIT_SUCCESS : verdict.status ? verdict.status : EXIT_FAILURE;
+}
+
+// The last of partrace's own messages, among the program's.
+static char *find_complaint(const char *folder) {
+  static const char prefix[] = "partrace: ";
+  g_autofree char *path = g_build_filename(folder, ERRORS_FILE, NULL);
+  g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
+  const char *text = file ? g_mapped_file_get_contents(file) : NULL;
+  const char *end = text ? text + g_mapped_file_get_length(file) : NULL;
+  const char *last = NULL;
+  for (; text && (text = memmem(text, (size_t)(end - text), prefix, strlen(prefix))); last = text)
+    text += strlen(prefix);
+  const char *line_end = last ? memchr(last, '\n', (size_t)(end - last)) : NULL;
+  return line_end ? g_strndup(last, (gsize)(line_end - last)) : NULL;
+}
+
+static char *explain_status(const char *folder, int status) {
+  if (WIFEXITED(status) && WEXITSTATUS(status) == STATUS_DIVERGED)
+    return g_strdup("the replay diverges from the recording; `partrace replay` says where");
+  char *complaint = find_complaint(folder);
+  return complaint ? complaint : g_strdup("the replay has failed; `partrace replay` says why");
+}
+
+// Returns why it has failed, or null. Nobody wants to see the program's output again.
+static char *replay(const struct trace *trace, const char *launcher, const char *folder) {
+  g_autofree char *path = g_build_filename(folder, ERRORS_FILE, NULL);
+  g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+  g_strv_builder_add_many(builder, "/proc/self/exe", "replay", "--" RACE_REPORTS_OPTION, folder, NULL);
+  if (launcher)
+    g_strv_builder_add_many(builder, "--launcher", launcher, NULL);
+  g_strv_builder_add(builder, trace->folder);
+  g_auto(GStrv) arguments = g_strv_builder_end(builder);
+  int errors = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600);
+  GPid child = 0;
+  GError *error = NULL;
+  g_spawn_async_with_fds(NULL, arguments, NULL, G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL, NULL,
+                         NULL, &child, -1, -1, errors, &error);
+  command_check(error);
+  close(errors);
+  int status = 0;
+  TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+  return status ? explain_status(folder, status) : NULL;
+}
+
+static void explain_failure(struct race_replays *replays, const struct race_report *report) {
+  if (report->failure[0]) {
+    g_free(replays->failure);
+    replays->failure =
+        g_strdup_printf("the check has stopped: %.*s", (int)sizeof report->failure, report->failure);
+  } else if (!report->has_started && !replays->failure) {
+    replays->failure =
+        g_strdup("the program was linked by a release of pclang that cannot check; link it again");
+  }
+}
+
+struct race_replays race_replays_run(const struct trace *trace, const char *launcher) {
+  const char *folder = session_create_folder(&(struct session_request){.trace = trace, .launcher = launcher});
+  struct race_replays replays = {.reports = g_new(struct race_report *, trace->processes->len)};
+  for (guint i = 0; i < trace->processes->len; i++) {
+    g_autofree char *name = name_report(trace->processes->pdata[i]);
+    replays.reports[i] = session_map(folder, name, sizeof **replays.reports);
+  }
+  replays.failure = replay(trace, launcher, folder);
+  bool has_races = false;
+  for (guint i = 0; i < trace->processes->len; i++) {
+    explain_failure(&replays, replays.reports[i]);
+    has_races |= replays.reports[i]->count > 0;
+    replays.reports[i]->wants_stacks = true;
+    // Ranks on other hosts read the file.
+    msync(replays.reports[i], sizeof **replays.reports, launcher ? MS_SYNC : MS_ASYNC);
+  }
+  if (has_races)
+    g_free(replay(trace, launcher, folder));
+  return replays;
+}
+
+void race_replays_clear(struct race_replays *replays, const struct trace *trace) {
+  for (guint i = 0; i < trace->processes->len; i++)
+    munmap(replays->reports[i], sizeof **replays->reports);
+  g_free((void *)replays->reports);
+  g_free(replays->failure);
+}
