@@ -186,7 +186,8 @@ static void take_state(void *context, const struct model_state *state) {
   struct thread_rows *thread = &rows->threads[state->thread->index];
   struct cell self = {0};
   if (profile_takes(state))
-    self = cell_count(thread_profile_add(&thread->profile, state, &rows->model->filter));
+    self = cell_count(
+        thread_profile_add(&thread->profile, state, state->end - state->begin, &rows->model->filter));
   if (state->kind == MODEL_CALL && wants(rows, TABLE_locks))
     remember_lock_wait(thread, state);
   if (state->kind == MODEL_LIFE)

@@ -36,6 +36,8 @@ static bool is_flat_by_site(enum model_state_kind kind) {
   return kind == MODEL_FUNCTION || kind == MODEL_CONSTRUCT;
 }
 
+static const char recorder_name[] = "(recorder)";
+
 const char *profile_name(const struct model_state *state) {
   static const char *const constructs[] = {
       [MODEL_REGION] = "parallel region", [MODEL_LOOP] = "loop",     [MODEL_SECTIONS] = "sections",
@@ -44,7 +46,7 @@ const char *profile_name(const struct model_state *state) {
   case MODEL_FUNCTION:
     return state->site->function;
   case MODEL_CALL:
-    return state->call.function->name;
+    return profile_is_recorders(state) ? recorder_name : state->call.function->name;
   case MODEL_CONSTRUCT:
     return constructs[state->construct.kind];
   case MODEL_NAMED:
@@ -53,7 +55,7 @@ const char *profile_name(const struct model_state *state) {
   case MODEL_LIFE:
     return "(outside timed functions)";
   default:
-    return "(recorder)";
+    return recorder_name;
   }
 }
 
@@ -107,10 +109,12 @@ static struct profile_level *open_level(struct thread_profile *profile, const st
       opened = opened->parent;
     uint32_t node = depth ? profile->levels[depth - 1].node : 0;
     uint32_t host = depth ? ((struct thread_node *)tally_at(&profile->nodes, node))->host : 0;
-    struct tally_key key = {place(host, opened->kind == MODEL_TRANSFER ? 0 : opened->site->id),
+    struct tally_key key = {place(host, profile_is_recorders(opened) ? 0 : opened->site->id),
                             (uintptr_t)profile_name(opened)};
     uint32_t found = tally_locate(&profile->nodes, key);
-    node = found ? found - 1 : add_node(&profile->nodes, key, opened->kind);
+    node = found
+               ? found - 1
+               : add_node(&profile->nodes, key, profile_is_recorders(opened) ? MODEL_TRANSFER : opened->kind);
     profile->levels[depth] = (struct profile_level){cut_begin(opened, filter), .node = node};
   }
   return &profile->levels[state->depth];
@@ -124,11 +128,10 @@ static void deepen(struct thread_profile *profile, uint32_t depth) {
 }
 
 uint64_t thread_profile_add(struct thread_profile *profile, const struct model_state *state,
-                            const struct model_filter *filter) {
+                            uint64_t duration, const struct model_filter *filter) {
   if (state->depth >= profile->level_count)
     deepen(profile, state->depth);
   struct profile_level *level = open_level(profile, state, filter);
-  uint64_t duration = state->end - state->begin;
   uint64_t self = duration - MIN(level->children, duration);
   if (state->depth)
     level[-1].children += duration;

@@ -41,14 +41,20 @@ static inline bool profile_takes(const struct model_state *state) {
   return state->kind != MODEL_HOLD && state->kind != MODEL_ASIDE;
 }
 
+static inline bool profile_is_recorders(const struct model_state *state) {
+  return state->kind == MODEL_TRANSFER ||
+         (state->kind == MODEL_CALL && state->call.function->role == ROLE_internal);
+}
+
 // The name under which a profile lists the state. It lasts as long as the trace.
 const char *profile_name(const struct model_state *state);
 // "function", "call", "construct", "region", "recorder" or "outside".
 const char *profile_kind_name(enum model_state_kind kind);
 
-// A zeroed profile is empty. Takes the thread's states in order, and returns each one's self time.
+// A zeroed profile is empty. Takes the thread's states in order, each with the time that counts for it, and
+// returns the part of that which its children do not have.
 uint64_t thread_profile_add(struct thread_profile *profile, const struct model_state *state,
-                            const struct model_filter *filter);
+                            uint64_t duration, const struct model_filter *filter);
 // Appends the profile in a form that any process can give to profile_add_thread, and empties it.
 void thread_profile_pack(struct thread_profile *profile, GByteArray *out);
 void thread_profile_clear(struct thread_profile *profile);
