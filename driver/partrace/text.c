@@ -49,6 +49,11 @@ char *text_printable(const char *text) {
   return g_string_free(out, false);
 }
 
+char *text_shell_word(const char *text) {
+  return text[strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "/._+-")] ? g_shell_quote(text)
+                                                                             : g_strdup(text);
+}
+
 char *text_command_line(const struct trace_process *process) {
   GString *out = g_string_new(NULL);
   for (guint i = 0; i < process->arguments->len; i++) {

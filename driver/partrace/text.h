@@ -15,6 +15,8 @@ void text_append_site(GString *out, const struct trace_site *site);
 
 // The caller frees these with g_free.
 char *text_printable(const char *text);
+// Quoted for a shell, if it needs that.
+char *text_shell_word(const char *text);
 // The arguments, quoted where they need it.
 char *text_command_line(const struct trace_process *process);
 char *text_duration(uint64_t nanoseconds);

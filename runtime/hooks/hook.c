@@ -1,5 +1,6 @@
 #include "runtime/hooks/hook.h"
 
+#include "runtime/debug/chaos.h"
 #include "runtime/hooks/expect.h"
 #include "runtime/order/directory.h"
 #include "runtime/order/position.h"
@@ -66,6 +67,11 @@ static void close_shared_memory(struct thread *self, enum call_role role) {
   }
 }
 
+static void perturb(const struct hook *hook, bool is_leaving) {
+  if (chaos_visit(hook->thread, (uintptr_t)hook->site ^ ((uintptr_t)hook->call << 1 | is_leaving) << 48))
+    chaos_wait(hook->thread);
+}
+
 bool hook_enter(struct hook *hook, enum call_id call, const void *object, uint64_t argument) {
   struct thread *self = thread_self;
   if (!self || self->is_parked || mode_get() == MODE_OFF)
@@ -78,6 +84,8 @@ bool hook_enter(struct hook *hook, enum call_id call, const void *object, uint64
   *hook = (struct hook){
       .call = call, .object = object, .argument = argument, .thread = self, .site = __partrace_tls.call_site};
   position_park(self, mark);
+  if (chaos_is_on)
+    perturb(hook, false);
   if (hook_replaying())
     follow_catch_up(self);
   else if (self->has_deferred_signals)
@@ -115,6 +123,8 @@ void hook_leave(struct hook *hook) {
     signals_replay_due(self);
     follow_unpark(self);
   } else {
+    if (chaos_is_on)
+      perturb(hook, true);
     if (self->has_deferred_signals)
       signals_deliver_parked(self);
     position_unpark(self);
