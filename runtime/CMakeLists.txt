@@ -7,7 +7,7 @@ add_compile_options(-fPIC -fvisibility=hidden -fno-builtin -U_FORTIFY_SOURCE -fn
 
 file(GLOB core_sources CONFIGURE_DEPENDS
   debug/*.c heap/*.c hooks/*.c hooks/process/*.c hooks/threads/*.c log/*.c order/*.c order/*.S os/*.[cS]
-  probes/*.c process/*.c replay/*.c signals/*.c)
+  probes/*.c process/*.c races/*.c replay/*.c signals/*.c)
 file(GLOB family_sources CONFIGURE_DEPENDS
   hooks/cxx/*.[cS] hooks/files/*.[cS] hooks/libc/*.[cS] hooks/openmp/*.[cS])
 add_library(runtime_families OBJECT ${family_sources})
@@ -18,6 +18,7 @@ add_library(runtime_shim OBJECT shim/fallback.S shim/shim.c)
 target_compile_options(runtime_core PRIVATE -fbuiltin)
 # Scalar files run while the program's vector registers are live; see os/vectors.h.
 set_source_files_properties(order/coherence.c order/directory.c order/quick_paths.c order/quick_timing.c os/lock.c
+                            races/accesses.c races/history.c races/iterations.c races/shadow.c races/states.c
                             shim/shim.c PROPERTIES COMPILE_OPTIONS "-mgeneral-regs-only;-fno-builtin")
 
 # Programs get private copies of these: one may define the same symbols itself, as zstd does.
