@@ -101,6 +101,8 @@ static bool is_allowed(const char *values, const char *value) {
     for (size_t length = 0; (length = next_glob(&value)); value += length)
       if (length > MAX_GLOB)
         REFUSE("a glob is longer than %d bytes", MAX_GLOB);
+  if (strcmp(values, "SEED") == 0)
+    return !value[strspn(value, "0123456789")];
   if (strcmp(values, "SIZE") == 0)
     return !*value || options_size(value) != UINT64_MAX;
   if (strcmp(values, "RANKS") == 0) {

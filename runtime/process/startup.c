@@ -1,4 +1,5 @@
 // Runs before every constructor, and decides whether the process records, replays or just runs.
+#include "runtime/debug/chaos.h"
 #include "runtime/heap/heap.h"
 #include "runtime/hooks/process/helpers.h"
 #include "runtime/hooks/threads/life.h"
@@ -74,6 +75,8 @@ static void start_recording(char **arguments, char **environment) {
   definitions_describe_events();
   facts_log(&job, arguments, environment, has_fixed_addresses);
   choice_log();
+  if (*options.chaos)
+    chaos_start(options.chaos, job.rank);
   int error = position_init_fences();
   if (error)
     writer_stop("the membarrier system call fails: %s", os_error_text(error));
