@@ -2,6 +2,7 @@
 #include "driver/partrace/replay.h"
 
 #include "driver/partrace/command.h"
+#include "driver/partrace/races/replays.h"
 #include "driver/partrace/replay/alone.h"
 #include "driver/partrace/replay/binaries.h"
 #include "driver/partrace/replay/debugger.h"
@@ -23,6 +24,7 @@ static char *gdbserver_port;
 static char *stop_at;
 static char *session_to_join;
 static char *debugger_socket;
+static char *race_reports;
 
 #define TEXT_OPTION(name, variable, description, value)                                                      \
   {name, 0, 0, G_OPTION_ARG_FILENAME, (void *)&(variable), description, value}
@@ -47,6 +49,7 @@ static const GOptionEntry options[] = {
                 "EVENT"),
     INTERNAL_OPTION(RANK_START_OPTION, session_to_join),
     INTERNAL_OPTION(DEBUGGER_START_OPTION, debugger_socket),
+    INTERNAL_OPTION(RACE_REPORTS_OPTION, race_reports),
     G_OPTION_ENTRY_NULL,
 };
 
@@ -169,6 +172,8 @@ static void warn_of_exec(const struct trace_process *debugged) {
 static int replay(const struct session_request *request, struct event_name event) {
   struct session session = session_create(request);
   binaries_check(&session, is_forced);
+  if (race_reports)
+    return race_replays_serve(&session, race_reports);
   if (payload_ranks)
     alone_request_payloads(&session, payload_ranks);
   if (event.thread)

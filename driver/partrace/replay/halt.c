@@ -14,11 +14,12 @@ static const gint64 guess_times[] = {[CUT_GUESS_PARTNERS] = 400 * 1000,
 // Saturates, so that a number that is too large names nothing.
 static guint64 fetch_number(const GMatchInfo *match, int group) {
   g_autofree char *digits = g_match_info_fetch(match, group);
-  return g_ascii_strtoull(digits, NULL, 10);
+  return digits ? g_ascii_strtoull(digits, NULL, 10) : 0;
 }
 
 struct event_name halt_parse_event(const struct trace *trace, const char *what, const char *text) {
-  g_autoptr(GRegex) pattern = g_regex_new("^([0-9]+)\\.([0-9]+):([0-9]+)\\z", G_REGEX_RAW, 0, NULL);
+  g_autoptr(GRegex) pattern =
+      g_regex_new("^([0-9]+)\\.([0-9]+):([0-9]+)(?:@([0-9]+))?\\z", G_REGEX_RAW, 0, NULL);
   g_autoptr(GMatchInfo) match = NULL;
   if (!g_regex_match(pattern, text, 0, &match))
     command_fail(STATUS_USAGE,
@@ -28,7 +29,8 @@ struct event_name halt_parse_event(const struct trace *trace, const char *what, 
   if (!process)
     command_fail(STATUS_USAGE, "%s %s: the trace has no such rank; its highest is %u", what, text,
                  trace->rank_count - 1);
-  struct event_name event = {trace_find_thread(process, fetch_number(match, 2)), fetch_number(match, 3)};
+  struct event_name event = {trace_find_thread(process, fetch_number(match, 2)), fetch_number(match, 3),
+                             fetch_number(match, 4)};
   if (!event.thread)
     command_fail(STATUS_USAGE, "%s %s: rank %u has no such thread; `partrace info` lists them", what, text,
                  process->rank);
@@ -110,9 +112,12 @@ static void aim_at_event(struct halt *halt, struct session_steering *steering) {
 struct halt *halt_at_event(const struct session *session, struct event_name event) {
   struct cut *cut = cut_new(session->trace);
   cut_include_events(cut, event.thread, event.index + 1);
+  if (event.position)
+    cut_reach(cut, event.thread->process->rank, event.thread->lane, event.position);
   struct halt *halt = halt_at_cut(session, cut);
   halt->event = event;
-  aim_at_event(halt, session->steering[event.thread->process->rank]);
+  if (!event.position)
+    aim_at_event(halt, session->steering[event.thread->process->rank]);
   return halt;
 }
 
