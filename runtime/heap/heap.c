@@ -2,6 +2,7 @@
 
 #include "runtime/heap/pool.h"
 #include "runtime/order/thread.h"
+#include "runtime/races/races.h"
 
 #include <stdlib.h>
 
@@ -47,6 +48,8 @@ void *heap_allocate(size_t size, size_t alignment, bool *is_zeroed) {
     start = (struct block_header *)(((uintptr_t)start + alignment) / alignment * alignment);
     start[-1] = (struct block_header){.next = block, .state = BLOCK_ALIGNED};
   }
+  RACES(forget((char *)start + size, heap_usable_size(start) - size));
+  RACES(on_allocate(start, size));
   return start;
 }
 

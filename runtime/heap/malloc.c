@@ -6,6 +6,7 @@
 #include "runtime/order/thread.h"
 #include "runtime/os/system.h"
 #include "runtime/process/modules.h"
+#include "runtime/races/races.h"
 
 #include <errno.h>
 #include <malloc.h>
@@ -48,11 +49,18 @@ static void *our_malloc(size_t size) {
   return lent_block;
 }
 
+static void free_for(void *block, uintptr_t caller) {
+  RACES(on_free(block, heap_usable_size(block), caller));
+  heap_free(block);
+}
+
 static void our_free(void *block) {
-  if (!heap_owns(block))
+  if (!heap_owns(block)) {
+    RACES(on_library_free(block));
     REAL(free)(block);
-  else if (block != lent_block)
-    heap_free(block);
+  } else if (block != lent_block) {
+    free_for(block, CALLER);
+  }
 }
 
 WRAPPER __attribute__((alias("our_malloc"))) void *malloc(size_t size);
@@ -90,7 +98,7 @@ static void *reallocate(void *old, size_t size, uintptr_t caller) {
   if (block)
     __partrace_memcpy(block, old, size < room ? size : room);
   if (block || !size)
-    heap_free(old);
+    free_for(old, caller);
   return block;
 }
 

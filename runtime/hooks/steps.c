@@ -7,6 +7,7 @@
 #include "runtime/order/position.h"
 #include "runtime/os/clock.h"
 #include "runtime/os/patience.h"
+#include "runtime/races/races.h"
 #include "runtime/replay/script.h"
 
 #include <errno.h>
@@ -70,6 +71,7 @@ void hook_begin(struct hook *hook, const void *key) {
   struct thread *self = hook->thread;
   if (hook_replaying()) {
     expect_step(hook, EVENT_begin);
+    RACES(on_begin(hook));
     finish_replayed_step(self);
   } else {
     if (is_cancelled_first(hook->call))
@@ -140,6 +142,7 @@ int64_t hook_end_with_data(struct hook *hook, const void *key, int64_t result, v
     struct event_end outcome = await_outcome(hook);
     expect_data(hook, outcome.data, data, size);
     result = outcome.result;
+    RACES(on_end(hook, result));
     finish_replayed_step(hook->thread);
   } else {
     log_outcome(hook, key, result, (struct bytes){data, size});

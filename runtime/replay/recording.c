@@ -5,6 +5,7 @@
 #include "runtime/log/format.h"
 #include "runtime/os/system.h"
 #include "runtime/probes/refiner.h"
+#include "runtime/races/races.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -35,6 +36,7 @@ static bool join_session(const char *folder) {
     return false;
   recording.status = &recording.control->ranks[recording.rank];
   steering_open(folder, recording.rank);
+  races_open(folder, recording.rank);
   refiner_open(folder, recording.rank);
   (void)snprintf(path, sizeof path, "%s/" SESSION_PAYLOAD_LINK, folder);
   recording.is_alone = OS_CALL(access, path, F_OK) == 0;
@@ -104,6 +106,7 @@ void recording_load(const char *session_folder, uint32_t rank) {
 bool recording_load_child(const char *folder) {
   static struct session_rank own_status;
   steering_close();
+  races_close();
   refiner_request = NULL;
   recording.is_child = true;
   recording.status = &own_status;

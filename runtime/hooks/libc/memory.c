@@ -1,5 +1,6 @@
 // The mem* functions with checks. Each piece goes to the C library, so a bad pointer faults as it would.
 #include "runtime/hooks/libc/redirected.h"
+#include "runtime/races/races.h"
 
 #include <string.h>
 
@@ -49,6 +50,7 @@ REDIRECTED int __partrace_memcmp(const void *first, const void *second, size_t s
     order = memcmp((const char *)first + offset, (const char *)second + offset, piece);
   }
   access_end(&access);
+  RACES(on_comparison(first, second, size, false));
   return order;
 }
 
@@ -63,6 +65,7 @@ REDIRECTED void *__partrace_memchr(const void *memory, int byte, size_t size) {
     found = memchr((const char *)memory + offset, byte, piece);
   }
   access_end(&access);
+  RACES(touch((uintptr_t)memory, found ? (uintptr_t)found - (uintptr_t)memory + 1 : size, false));
   return found;
 }
 

@@ -3,6 +3,7 @@
 
 #include "runtime/hooks/hook.h"
 #include "runtime/hooks/libc/redirected.h"
+#include "runtime/races/races.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -56,6 +57,8 @@ void snapshot_take(struct snapshot *snapshot, const void *data, size_t size) {
   char *copy = data && size <= CHECKED_BUFFER_LIMIT ? make_room(snapshot, size) : NULL;
   if (copy)
     access_copy_in(copy, data, size);
+  if (data)
+    RACES(touch((uintptr_t)data, size, false));
   snapshot->data = copy ? copy : data;
   snapshot->size = size;
 }

@@ -1,6 +1,7 @@
 // Measuring, comparing and searching strings with checks. A piece may name bytes past the terminator, but
 // nothing reads them.
 #include "runtime/hooks/libc/redirected.h"
+#include "runtime/races/races.h"
 
 #include <limits.h>
 #include <string.h>
@@ -23,6 +24,7 @@ static int compare(const char *first, const char *second, size_t limit,
       break;
   }
   access_end(&access);
+  RACES(on_comparison(first, second, limit, true));
   return order;
 }
 
@@ -61,6 +63,7 @@ static struct stop find_byte(const char *string, char byte) {
   }
   struct stop stop = {(char *)found, *found};
   access_end(&access);
+  RACES(touch((uintptr_t)string, (size_t)(found - string) + 1, false));
   return stop;
 }
 
@@ -101,6 +104,7 @@ static struct stop find_by_set(const char *string, const char *set, bool stops_a
   }
   struct stop stop = {(char *)string + offset, string[offset]};
   access_end(&access);
+  RACES(touch((uintptr_t)string, offset + 1, false));
   return stop;
 }
 

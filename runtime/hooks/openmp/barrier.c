@@ -31,7 +31,9 @@ static void work_alone(struct step *step, enum call_id call, void (*work)(void *
   turnstile_pass(step, &team->turnstile);
   turnstile_unlock(&team->turnstile);
   step_finish(step, COMBINES_REDUCTION);
+  RACES(mute(true));
   work(context);
+  RACES(mute(false));
   __partrace_tls.call_site = site;
   step_enter(step, call, team, 0);
   turnstile_enter_at_begin(step, &team->turnstile);
@@ -43,6 +45,7 @@ void barrier_wait_with_work(enum call_id call, void (*work)(void *), void *conte
   if (member->implicit_task.may_have_descendants)
     task_await_descendants();
   member->progress = (struct progress){0};
+  RACES(arrive(team, work != NULL));
 
   struct step step;
   step_enter(&step, call, team, 0);
@@ -51,8 +54,11 @@ void barrier_wait_with_work(enum call_id call, void (*work)(void *), void *conte
   bool is_last = ++team->arrivals == member->team_size;
   if (is_last && work)
     work_alone(&step, call, work, context);
-  if (is_last)
+  if (is_last) {
     restart_counters(team, call);
+    if (!work)
+      RACES(open_barrier(team));
+  }
   turnstile_pass(&step, &team->turnstile);
   if (is_last) {
     team->last_arrival = team->turnstile.turn;
@@ -63,6 +69,9 @@ void barrier_wait_with_work(enum call_id call, void (*work)(void *), void *conte
     bell_ring(&team->bell);
   scheduler_wait(&step, have_all_arrived, &arrival, RUNS_ANY_TASK);
   step_finish_after(&step, team->last_arrival);
+  // By now the leader may have given the team its next region.
+  if (call != CALL_omp_join || member->number == 0)
+    RACES(pass_barrier(team, work != NULL));
 }
 
 void barrier_wait(enum call_id call) { barrier_wait_with_work(call, NULL, NULL); }

@@ -148,3 +148,16 @@ void dependences_log(struct step *step, struct dependence_clauses clauses) {
     hook_detail(&step->hook, EVENT_omp_dependence, &event);
   }
 }
+
+void dependences_tell_races(struct race_task *task, struct dependence_clauses clauses) {
+  if (clauses.count)
+    races_add_dependence(task, ALL_MEMORY, RACE_DEPENDS_IN);
+  for (int i = 0; i < clauses.count; i++) {
+    uint8_t kind = clauses.items[i].kind;
+    if (kind & KIND_ALL_MEMORY || clauses.items[i].address)
+      races_add_dependence(task, kind & KIND_ALL_MEMORY ? ALL_MEMORY : clauses.items[i].address,
+                           kind == KIND_IN         ? RACE_DEPENDS_IN
+                           : kind == KIND_INOUTSET ? RACE_DEPENDS_IN_SET
+                                                   : RACE_DEPENDS_OUT);
+  }
+}

@@ -150,6 +150,7 @@ int openmp_reduce(CONSTRUCT, UNUSED int count, UNUSED size_t size, void *part, c
     barrier_wait_with_work(CALL_omp_reduction_barrier, combine_parts, (void *)combine);
     if (member->number)
       return false;
+    RACES(begin_work(RACE_IN_REDUCTION, false));
   }
   acquire(CALL_omp_reduction, member->team->reduction_lock);
   member->is_combining = true;
@@ -159,4 +160,5 @@ int openmp_reduce(CONSTRUCT, UNUSED int count, UNUSED size_t size, void *part, c
 void openmp_end_reduce(void) {
   openmp_self->member->is_combining = false;
   release(CALL_omp_end_reduction, openmp_self->member->team->reduction_lock);
+  RACES(end_work());
 }

@@ -40,8 +40,10 @@ void openmp_end_ordered(void) {
 void openmp_end_iteration(void) {
   struct loop *loop = &openmp_self->member->loop;
   if (!loop->has_had_turn) {
+    RACES(mute(true));
     openmp_ordered();
     openmp_end_ordered();
+    RACES(mute(false));
   }
   loop->has_had_turn = false;
   loop->iteration++;
@@ -58,6 +60,7 @@ struct doacross {
   uint64_t sequence;
   int left;
   _Atomic unsigned char *posted; // a bit for each iteration
+  struct object_set *races;
   int depth;
   struct dimension dimensions[];
 };
@@ -87,6 +90,7 @@ void openmp_doacross_init(CONSTRUCT, int depth, const struct dimension *dimensio
   if (!*link)
     *link = make_doacross(depth, dimensions);
   member->doacross = *link;
+  RACES(begin_doacross(&member->doacross->races));
   member->doacross->sequence = member->doacross_count++;
   turnstile_leave(&step, &team->turnstile, 0);
 }
@@ -104,6 +108,7 @@ void openmp_doacross_fini(void) {
   // Every thread has left the earlier loops too, so this one is the first of the list.
   if (++loop->left == member->team_size) {
     team->doacrosses = loop->next;
+    RACES(end_doacross(loop->races));
     private_free((void *)loop->posted);
     private_free(loop);
   }
@@ -141,6 +146,7 @@ void openmp_doacross_wait(CONSTRUCT, const int64_t *indices) {
   step_enter(&step, CALL_omp_doacross_wait, iteration.loop, iteration.number);
   bell_await(&step, &team->bell, is_posted, &iteration);
   turnstile_enter(&step, &team->turnstile);
+  RACES(await_iteration(iteration.loop->races, iteration.number));
   turnstile_leave(&step, &team->turnstile, 0);
 }
 
@@ -152,6 +158,7 @@ void openmp_doacross_post(CONSTRUCT, const int64_t *indices) {
   struct step step;
   step_enter(&step, CALL_omp_doacross_post, iteration.loop, iteration.number);
   turnstile_enter(&step, &team->turnstile);
+  RACES(post_iteration(iteration.loop->races, iteration.number));
   iteration.loop->posted[iteration.number / CHAR_BIT] |= (unsigned char)(1 << iteration.number % CHAR_BIT);
   turnstile_leave(&step, &team->turnstile, 0);
   bell_ring(&team->bell);

@@ -6,7 +6,13 @@
 static struct controls *controls(void) { return &openmp_self->task->controls; }
 static const struct team *team(void) { return openmp_self->member->team; }
 
-int openmp_get_thread_num(void) { return openmp_self->member->number; }
+static int reveal(int number) {
+  RACES(reveal_thread());
+  return number;
+}
+
+int openmp_get_thread_num(void) { return reveal(openmp_self->member->number); }
+int openmp_get_team_num(void) { return reveal(team()->contention->team_number); }
 int openmp_get_num_threads(void) { return openmp_self->member->team_size; }
 int openmp_get_max_threads(void) { return controls()->threads; }
 void openmp_set_num_threads(int threads) { controls()->threads = threads > 0 ? threads : 1; }
@@ -24,7 +30,6 @@ int openmp_get_supported_active_levels(void) { return INT_MAX; }
 int openmp_get_cancellation(void) { return openmp_self->settings->may_cancel; }
 int openmp_get_max_task_priority(void) { return openmp_self->settings->max_task_priority; }
 int openmp_get_num_teams(void) { return team()->contention->team_count; }
-int openmp_get_team_num(void) { return team()->contention->team_number; }
 int openmp_get_max_teams(void) { return openmp_self->settings->teams; }
 void openmp_set_num_teams(int teams) { openmp_self->settings->teams = teams; }
 int openmp_get_teams_thread_limit(void) { return openmp_self->settings->teams_thread_limit; }

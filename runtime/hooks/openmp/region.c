@@ -119,6 +119,13 @@ static void invoke(const struct team *team, int number) {
   openmp_invoke(&thread, &number, team->routine, team->argument_count, team->arguments);
 }
 
+// `frame` lies above all that the thread keeps on its stack for the region.
+static void enter_for_races(const struct team *team, bool may_have_rivals, const void *frame) {
+  RACES(enter_region((struct race_region){team, team->is_league ? 1 : team->size,
+                                          team->contention->team_number, may_have_rivals},
+                     frame));
+}
+
 // Each member of a league is the initial thread of a team of its own.
 static void run_in_league(struct member *member) {
   const struct team *league = member->team;
@@ -127,15 +134,19 @@ static void run_in_league(struct member *member) {
   team->contention = &contention;
   team->level = league->level;
   region_enter(&team->leader);
+  RACES(fork(team));
+  enter_for_races(team, league->size > 1 || league->may_be_larger, __builtin_frame_address(0));
   invoke(league, 0);
   if (openmp_self->task->may_have_descendants)
     barrier_wait(CALL_omp_barrier);
+  RACES(leave_region());
   disband(team);
 }
 
 void region_run(struct member *member) {
   const struct partrace_site *site = __partrace_tls.call_site = member->team->site;
   region_enter(member);
+  enter_for_races(member->team, false, __builtin_frame_address(0));
   set_float_modes(member->team->float_modes);
   if (member->team->is_league)
     run_in_league(member);
@@ -143,6 +154,7 @@ void region_run(struct member *member) {
     invoke(member->team, member->number);
   __partrace_tls.call_site = site;
   barrier_wait(CALL_omp_join);
+  RACES(leave_region());
 }
 
 static void lead(struct team *team, enum call_id call, void *routine, int count, va_list list) {
@@ -152,6 +164,7 @@ static void lead(struct team *team, enum call_id call, void *routine, int count,
   team->routine = routine;
   team->arguments = arguments;
   team->argument_count = (size_t)count;
+  RACES(fork(team));
   workers_invite(team, call);
   region_run(&team->leader);
   disband(team);
@@ -184,6 +197,7 @@ void openmp_fork_teams(UNUSED const struct location *location, int count, void *
       min_int(request.teams > 0 ? request.teams : max_int(settings->teams, 1), settings->league_limit);
   struct team *league = form_team(may_start_threads() ? teams : 1);
   league->is_league = true;
+  league->may_be_larger = request.teams != 1;
   league->level--;
   league->active_level = league->parent->team->active_level;
   league->binding = league->binding ? BIND_SPREAD : BIND_NEVER;
@@ -203,12 +217,15 @@ void openmp_fork_teams(UNUSED const struct location *location, int count, void *
 void openmp_serialized_parallel(void) {
   struct team *team = form_team(1);
   inherit_listed_controls(team);
+  RACES(fork(team));
   workers_invite(team, CALL_omp_parallel);
   region_enter(&team->leader);
+  enter_for_races(team, false, NULL);
 }
 
 void openmp_end_serialized_parallel(void) {
   barrier_wait(CALL_omp_join);
+  RACES(leave_region());
   disband(openmp_self->member->team);
 }
 
@@ -229,7 +246,10 @@ void openmp_set_thread_limit(CONSTRUCT, int limit) {
 }
 
 int openmp_nothing(void) { return 0; }
-void openmp_flush(void) { atomic_thread_fence(memory_order_seq_cst); }
+void openmp_flush(void) {
+  atomic_thread_fence(memory_order_seq_cst);
+  RACES(fence());
+}
 
 // The error directive.
 void openmp_error(const struct location *location, int severity, const char *message) {

@@ -105,6 +105,7 @@ static void finish(struct step *step, struct task *task) {
   struct task *parent = task->parent;
   bool is_leaf = !task->may_have_descendants;
   turnstile_enter(step, &parent->turnstile);
+  RACES(free_task(task->race));
   struct task *ready = dependences_remove(task);
   count_add(&parent->children, -1);
   bool closes_parent = is_leaf && count_as_closed(task);
@@ -149,6 +150,7 @@ static void run_parts_and_end(struct task *task, struct task *suspended) {
     body_of(task)->routine(0, body_of(task));
   }
   destroy_private_variables(task);
+  RACES(end_task(task->race));
   openmp_self->task = suspended;
   __partrace_tls.call_site = task->site;
   reach_end(CALL_omp_task_end, task);
@@ -157,6 +159,7 @@ static void run_parts_and_end(struct task *task, struct task *suspended) {
 void task_run(struct task *task) {
   struct task *suspended = openmp_self->task;
   openmp_self->task = task;
+  RACES(begin_task(task->race, __builtin_frame_address(0)));
   task->has_next_part =
       task->flags & TASK_IS_DETACHABLE || !openmp_cancellation_point(NULL, 0, CANCEL_TASKGROUP);
   run_parts_and_end(task, suspended);
@@ -206,7 +209,11 @@ static bool create(struct task *task, struct dependence_clauses clauses, bool ma
   task->site = __partrace_tls.call_site;
   if (task->flags & TASK_HAS_PRIORITY && body_of(task)->priority > 0)
     task->priority = min_int(body_of(task)->priority, openmp_self->settings->max_task_priority);
-  may_defer = may_defer && openmp_self->member->team_size > 1 && !(task->parent->flags & TASK_IS_FINAL);
+  may_defer = may_defer && !(task->parent->flags & TASK_IS_FINAL);
+  RACES(create_task(&task->race, task->team, task->group, !may_defer));
+  if (races_are_checked)
+    dependences_tell_races(task->race, clauses);
+  may_defer = may_defer && openmp_self->member->team_size > 1;
   struct step step;
   step_enter(&step, CALL_omp_task, NULL, 0);
   task->number = step_take_number(&step);
@@ -237,6 +244,7 @@ int openmp_task(CONSTRUCT, struct task_body *body) {
 void openmp_task_begin_if0(CONSTRUCT, struct task_body *body) {
   create(task_of(body), (struct dependence_clauses){0}, false);
   openmp_self->task = task_of(body);
+  RACES(begin_task(task_of(body)->race, NULL));
 }
 
 void openmp_task_complete_if0(CONSTRUCT, struct task_body *body) {
@@ -250,4 +258,7 @@ struct task *openmp_task_event(CONSTRUCT, struct task_body *body) {
   return task;
 }
 
-void openmp_fulfill_event(struct task *task) { reach_end(CALL_omp_fulfill_event, task); }
+void openmp_fulfill_event(struct task *task) {
+  RACES(fulfil_task(task->race));
+  reach_end(CALL_omp_fulfill_event, task);
+}

@@ -72,6 +72,8 @@ void scheduler_push(struct queue *queue, struct task *task);
 
 // Logs the clauses as details of the step.
 void dependences_log(struct step *step, struct dependence_clauses clauses);
+// `task` is null after a wait for them.
+void dependences_tell_races(struct race_task *task, struct dependence_clauses clauses);
 // The rest is done behind the parent's turnstile. Sets the task's `blockers`.
 void dependences_add(struct task *task, struct dependence_clauses clauses);
 // Returns the tasks that are now ready, in order, linked by `newer`.

@@ -48,6 +48,7 @@ void task_await_descendants(void) {
 
 int openmp_taskwait(void) {
   wait_for(CALL_omp_taskwait, &openmp_self->task->children, RUNS_DESCENDANTS);
+  RACES(after_taskwait());
   return 0;
 }
 
@@ -65,6 +66,8 @@ void openmp_wait_deps(CONSTRUCT, int count, const struct dependence_clause *item
   dependences_log(&step, clauses);
   await_zero(&step, &placeholder.blockers, RUNS_DESCENDANTS);
   dependences_remove(&placeholder);
+  if (races_are_checked)
+    dependences_tell_races(NULL, clauses);
   end_wait(&step);
 }
 
@@ -93,6 +96,7 @@ void openmp_end_taskgroup(void) {
   struct task *task = openmp_self->task;
   struct group *group = task->group;
   wait_for(CALL_omp_end_taskgroup, &group->open_children, RUNS_DESCENDANTS);
+  RACES(after_taskgroup(group));
   for (int i = 0; i < group->reduction_count; i++)
     combine(&group->reductions[i]);
   task->group = group->outer;
@@ -128,6 +132,7 @@ static bool is_about(const struct reduction *reduction, const void *variable) {
 static void *own_copy(const struct reduction *reduction) {
   const struct reduction_clause *clause = &reduction->clause;
   void *_Atomic *slot = &reduction->copies[openmp_self->member->number];
+  RACES(reveal_thread());
   if (!*slot) {
     *slot = memset(visible_allocate(clause->size), 0, clause->size);
     if (clause->initialise)

@@ -8,6 +8,7 @@
 #include "runtime/hooks/openmp/settings.h"
 #include "runtime/hooks/openmp/step.h"
 #include "runtime/order/thread.h"
+#include "runtime/races/openmp.h"
 
 // Handlers have the parameters of libomp's functions, less unused ones at the end. Most begin with these.
 #define UNUSED __attribute__((unused))
@@ -32,6 +33,7 @@ struct task {
   struct group *group; // the innermost taskgroup that it is in now
   struct team *team;
   const struct partrace_site *site;
+  struct race_task *race; // only while races are checked
   uint64_t number;
   uint32_t depth;
   int priority;
@@ -147,6 +149,7 @@ struct team {
   enum binding binding;
   struct float_modes float_modes;
   bool is_league;
+  bool may_be_larger; // a league, whose size the program has left open
   int size;
   int level;
   int active_level;

@@ -48,6 +48,7 @@ void openmp_threadprivate_register(UNUSED const struct location *location, void 
 
 void *openmp_threadprivate(CONSTRUCT, void *original, size_t size) {
   struct openmp_thread *self = openmp_self;
+  RACES(reveal_thread());
   for (const struct private_copy *copy = self->private_copies; copy; copy = copy->next)
     if (copy->variable->original == original)
       return copy->address;

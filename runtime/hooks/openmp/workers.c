@@ -66,6 +66,7 @@ static bool add_worker(struct team *team) {
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, openmp_self->settings->stack_size);
+  RACES(expect_worker());
   int error = pthread_create(&member->handle, &attributes, work, member);
   pthread_attr_destroy(&attributes);
   if (error) {

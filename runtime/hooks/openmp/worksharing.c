@@ -58,6 +58,7 @@ static struct static_share share_statically(const struct location *location, int
   uint64_t size = (uint64_t)(distributes ? member->team->contention->team_count : member->team_size);
   bool is_sections = location && location->flags & LOCATION_IS_SECTIONS;
   step_note(distributes ? CALL_omp_distribute : is_sections ? CALL_omp_sections : CALL_omp_for, loop.count);
+  RACES(begin_work(is_sections ? RACE_IN_SECTION : RACE_IN_ITERATION, distributes));
 
   const uint64_t count = loop.count;
   if (!count)
@@ -153,6 +154,10 @@ static struct chunk next_chunk(struct member *member) {
       chunk = claim_chunk(member);
     chunk =
         chunk_from(member, (uint64_t)step_finish(&step, chunk.count ? (int64_t)chunk.first : NO_MORE_CHUNKS));
+    if (chunk.count)
+      RACES(begin_work(RACE_IN_CHUNK, false));
+    else
+      RACES(end_work());
   }
   member->loop.iteration = chunk.first;
   return chunk;
@@ -201,7 +206,10 @@ LOOP_STARTS(8u, uint64_t, int64_t)
 NEXT_CHUNK(4, uint32_t)
 NEXT_CHUNK(8, uint64_t)
 
-void openmp_end_work(void) { step_note(CALL_omp_work_end, 0); }
+void openmp_end_work(void) {
+  RACES(end_work());
+  step_note(CALL_omp_work_end, 0);
+}
 
 int openmp_single(void) {
   struct member *member = openmp_self->member;
@@ -210,7 +218,10 @@ int openmp_single(void) {
   uint64_t earlier = member->progress.singles++;
   bool is_first = !step_is_replayed(&step) && member->team->singles == earlier &&
                   atomic_compare_exchange_strong(&member->team->singles, &earlier, earlier + 1);
-  return step_finish(&step, !is_first) == 0;
+  if (step_finish(&step, !is_first))
+    return false;
+  RACES(begin_work(RACE_IN_SINGLE, false));
+  return true;
 }
 
 void openmp_copyprivate(CONSTRUCT, UNUSED size_t size, void *data, void (*copy)(void *to, void *from),

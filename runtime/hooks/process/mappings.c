@@ -3,6 +3,7 @@
 #include "runtime/hooks/files/files.h"
 #include "runtime/hooks/libc/input.h"
 #include "runtime/process/modules.h"
+#include "runtime/races/races.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -132,6 +133,7 @@ DEFINE_WRAPPER(void *, mmap, (void *hint, size_t size, int protection, int flags
     require(&hook, result, map_again(result, size, protection, flags));
   if (result >= 0) {
     forget((void *)result, size);
+    RACES(on_allocate((void *)result, size));
     note((struct noted){result, size, flags & MAP_SHARED && protection & PROT_WRITE, has_file});
   }
   hook_unlock(&hook, &space);
@@ -185,6 +187,7 @@ DEFINE_WRAPPER(void *, mremap, (void *old, size_t old_size, size_t size, int fla
     if (was.has_file && size > whole_pages(old_size))
       hook_unsupported("mremap that enlarges a file's mapping");
     forget(old, old_size);
+    RACES(forget((void *)result, size));
     note((struct noted){result, size, was.is_shared, was.has_file});
   }
   return (void *)end_turn(&hook, result);

@@ -5,6 +5,7 @@
 #include "runtime/order/access.h"
 #include "runtime/os/mode.h"
 #include "runtime/process/modules.h"
+#include "runtime/races/races.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -16,6 +17,7 @@ int pages_change(int (*change)(void *, size_t, int), void *address, size_t size,
   if (size > LARGEST_ORDERED || size == 0)
     return change(address, size, argument);
   int result = 0;
+  RACES(mute(true));
   struct access access = access_begin();
   for (size_t done = 0; done < size && result == 0; done += PIECE) {
     struct partrace_range ranges[PARTRACE_GROUP_RANGES];
@@ -29,6 +31,7 @@ int pages_change(int (*change)(void *, size_t, int), void *address, size_t size,
     result = change(start, piece, argument);
   }
   access_end(&access);
+  RACES(mute(false));
   return result;
 }
 

@@ -2,6 +2,7 @@
 #include "runtime/hooks/hook.h"
 #include "runtime/hooks/threads/life.h"
 #include "runtime/order/lanes.h"
+#include "runtime/races/races.h"
 #include "runtime/replay/follow.h"
 
 #include <errno.h>
@@ -142,6 +143,7 @@ WRAPPER int pthread_create(pthread_t *handle, const pthread_attr_t *attributes, 
   }
   // Every later thread descends from this call, so what the first one did alone needs no permissions.
   thread_is_alone = false;
+  RACES(on_create(lane));
   thread_use_map(self, thread_usual_map(self));
   lane->creator = self->id;
   lane->birth_order = self->children++;

@@ -4,6 +4,7 @@
 
 #include "runtime/hooks/hook.h"
 #include "runtime/os/system.h"
+#include "runtime/races/races.h"
 
 #include <linux/futex.h>
 
@@ -51,6 +52,7 @@ void futex_wake_all(uint32_t *word) {
 
 struct access futex_claim(const void *object, size_t size) {
   struct access access = access_begin();
+  RACES(expect_atomic());
   access_piece(&access, &(struct partrace_range){object, (uint32_t)size, true}, 1);
   return access;
 }

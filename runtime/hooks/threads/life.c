@@ -7,6 +7,7 @@
 #include "runtime/order/unsupported.h"
 #include "runtime/os/cleanup.h"
 #include "runtime/os/patience.h"
+#include "runtime/races/races.h"
 #include "runtime/replay/divergence.h"
 #include "runtime/replay/follow.h"
 #include "runtime/replay/script.h"
@@ -65,6 +66,7 @@ void life_begin(struct thread *self) {
   pthread_setspecific(ending_key, (void *)PTHREAD_DESTRUCTOR_ITERATIONS);
   if (mode_get() == MODE_REPLAY) {
     script_open(self);
+    RACES(on_thread_start(self));
     expect(self, EVENT_thread_start, "the start of the thread");
   } else {
     journal_open(self);
@@ -123,6 +125,7 @@ static void end_thread(void *rounds_left) {
   if (self->has_deferred_signals)
     signals_deliver_parked(self);
   bool is_last = log_end(self);
+  RACES(on_thread_end(is_last));
   position_advance(self);
   if (is_last) {
     outlive_others(self);

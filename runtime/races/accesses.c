@@ -1,0 +1,204 @@
+// Replay orders all accesses to a line but reads, so only a read can meet another thread in a cell.
+#include "runtime/races/accesses.h"
+
+#include "runtime/os/vectors.h"
+#include "runtime/races/history.h"
+#include "runtime/races/shadow.h"
+#include "runtime/races/witness.h"
+
+#define INLINED __attribute__((always_inline)) static inline
+
+enum { ALL_BYTES = 0xff, BYTES_SHIFT = 48, FLAGS_SHIFT = 56 };
+enum change { ADDS, ADDS_IF_USED, ENDS_LOAN };
+
+INLINED void set_busy(struct checker *self, bool is_busy) {
+  atomic_store_explicit(&self->is_busy, is_busy, memory_order_release);
+  atomic_signal_fence(memory_order_seq_cst); // the collector fences all threads
+}
+
+INLINED bool try_to_become_busy(struct checker *self) {
+  set_busy(self, true);
+  return !atomic_load_explicit(&states_need_collection, memory_order_acquire);
+}
+
+static void become_busy(struct checker *self) {
+  while (!try_to_become_busy(self)) {
+    set_busy(self, false);
+    vectors_keep_during(states_collect, NULL);
+  }
+}
+
+INLINED uint64_t word_of(const struct partrace_site *site, uint8_t flags) {
+  return (uintptr_t)site | (uint64_t)flags << FLAGS_SHIFT;
+}
+
+// Of an access that ends in its granule.
+INLINED uint64_t bytes_of(uintptr_t address, size_t size) {
+  return (uint64_t)(((1U << size) - 1) << address % GRANULE_SIZE) << BYTES_SHIFT;
+}
+
+INLINED struct memo *memo_for(struct checker *self, uint64_t access, uint32_t state) {
+  return &self->memos[(access + ((uint64_t)state << 20)) * 0x9e3779b97f4a7c15 >> (64 - MEMO_BITS)];
+}
+
+INLINED uint64_t in_epoch(const struct checker *self, uint32_t state) {
+  return (uint64_t)self->epoch << 32 | state;
+}
+
+INLINED uint32_t next_state(struct checker *self, uint32_t state, uint64_t access, uintptr_t address) {
+  struct memo *memo = memo_for(self, access, state);
+  if (__builtin_expect(memo->access != access || memo->state_and_epoch != in_epoch(self, state), false))
+    *memo = (struct memo){
+        access, in_epoch(self, state),
+        history_add(self, state, (union access_word){access}, address / GRANULE_SIZE * GRANULE_SIZE)};
+  return memo->result;
+}
+
+INLINED _Atomic uint32_t *cell_of(uintptr_t address) {
+  struct chunk *chunk = shadow_find(address);
+  return &(chunk ? chunk : shadow_ensure(address))->cells[shadow_granule(address)];
+}
+
+// False if another reader has come between.
+INLINED bool replace(_Atomic uint32_t *cell, uint32_t state, uint32_t next, uint64_t access) {
+  if (next == state)
+    return true;
+  if (!(access >> FLAGS_SHIFT & RACE_WRITES))
+    return atomic_compare_exchange_strong(cell, &state, next);
+  atomic_store_explicit(cell, next, memory_order_release);
+  return true;
+}
+
+INLINED void add_short(struct checker *self, uintptr_t address, size_t size, uint64_t word) {
+  for (size_t part = 0; size; address += part, size -= part) {
+    part = GRANULE_SIZE - address % GRANULE_SIZE;
+    part = size < part ? size : part;
+    _Atomic uint32_t *cell = cell_of(address);
+    uint64_t access = word | bytes_of(address, part);
+    uint32_t state = 0;
+    do
+      state = atomic_load_explicit(cell, memory_order_acquire);
+    while (!replace(cell, state, next_state(self, state, access, address), access));
+  }
+}
+
+// Granules of one chunk. Two threads that read an array in the same nanoseconds may each hide some of the
+// other's reads, which is worth the time of an atomic operation for each.
+INLINED void change_granules(struct checker *self, uintptr_t address, size_t count, uint64_t access,
+                             enum change change) {
+  if (change != ADDS && !shadow_find(address))
+    return;
+  _Atomic uint32_t *first = cell_of(address);
+  for (_Atomic uint32_t *cell = first, *end = first + count; cell != end;) {
+    uint32_t state = atomic_load_explicit(cell, memory_order_acquire);
+    uint32_t next = change != ADDS && !state ? 0
+                    : change == ENDS_LOAN
+                        ? history_end_loan(self, state, (uint8_t)(access >> BYTES_SHIFT))
+                        : next_state(self, state, access, address + (size_t)(cell - first) * GRANULE_SIZE);
+    if (next == state)
+      while (++cell != end && atomic_load_explicit(cell, memory_order_relaxed) == state) {
+      }
+    else
+      do
+        atomic_store_explicit(cell, next, memory_order_release);
+      while (++cell != end && atomic_load_explicit(cell, memory_order_relaxed) == state);
+  }
+}
+
+INLINED void change_range(struct checker *self, uintptr_t address, size_t size, uint64_t word,
+                          enum change change) {
+  for (uintptr_t end = address + size, part = 0; address < end; address += part) {
+    size_t room = GRANULE_SIZE - address % GRANULE_SIZE;
+    part = shadow_piece_end(address, end) - address;
+    if (room < GRANULE_SIZE || part < GRANULE_SIZE) {
+      part = part < room ? part : room;
+      change_granules(self, address, 1, word | bytes_of(address, part), change);
+    } else {
+      part -= part % GRANULE_SIZE;
+      change_granules(self, address, part / GRANULE_SIZE, word | (uint64_t)ALL_BYTES << BYTES_SHIFT, change);
+    }
+  }
+}
+
+static bool divert(const struct checker *self, const struct run *run) {
+  if (self->is_wanted && !self->is_muted)
+    vectors_keep_during(witness_run, (void *)run);
+  return self->is_diverted;
+}
+
+void accesses_check(struct checker *self, const struct run *run) {
+  if (divert(self, run))
+    return;
+  checker_note_stack(self);
+  become_busy(self);
+  uint64_t word = word_of(run->site, run->flags);
+  if (run->size > PARTRACE_LINE_SIZE)
+    change_range(self, run->address, run->size, word, ADDS);
+  else
+    for (size_t index = 0; index < run->count; index++)
+      add_short(self, run->address + index * run->period, run->size, word);
+  set_busy(self, false);
+}
+
+void accesses_check_used(struct checker *self, const struct run *run) {
+  if (divert(self, run))
+    return;
+  become_busy(self);
+  change_range(self, run->address, run->size, word_of(run->site, run->flags), ADDS_IF_USED);
+  set_busy(self, false);
+}
+
+void accesses_end_loan(struct checker *self, uintptr_t address, size_t size) {
+  become_busy(self);
+  change_range(self, address, size, 0, ENDS_LOAN);
+  set_busy(self, false);
+}
+
+void accesses_claim(struct checker *self, uintptr_t address, size_t size) {
+  become_busy(self);
+  shadow_reset(address, size, states_allocate(&self->cursors, 0, (uint16_t)(self->lane + 1)));
+  set_busy(self, false);
+}
+
+INLINED uint8_t flags_of(const struct checker *self, const struct partrace_site *site) {
+  return self->flags | (site->kind == PARTRACE_SITE_WRITE ? RACE_WRITES : 0);
+}
+
+__attribute__((noinline)) bool accesses_check_site(struct checker *self, uintptr_t address,
+                                                   const struct partrace_site *site) {
+  const struct partrace_site *first = site->members ? site + 1 : site;
+  const struct partrace_site *end = site + 1 + site->members;
+  if (self->is_diverted) {
+    for (const struct partrace_site *member = first; self->is_wanted && member != end; member++)
+      divert(self, &(struct run){member, address + (size_t)member->offset, member->size, 0, 1, 0});
+    return true;
+  }
+  checker_note_stack(self);
+  become_busy(self);
+  for (const struct partrace_site *member = first; member != end; member++)
+    add_short(self, address + (size_t)member->offset, member->size, word_of(member, flags_of(self, member)));
+  set_busy(self, false);
+  return true;
+}
+
+bool accesses_check_quickly(uintptr_t address, const struct partrace_site *site) {
+  struct checker *self = checker_self;
+  if (!self || !observe_is_on || site->is_inexact)
+    return true;
+  if (site->kind > PARTRACE_SITE_WRITE || self->is_wanted)
+    return false;
+  checker_note_stack(self);
+  struct chunk *chunk = shadow_find(address);
+  if (site->members || address % GRANULE_SIZE + site->size > GRANULE_SIZE || self->is_diverted || !chunk ||
+      !try_to_become_busy(self))
+    return accesses_check_site(self, address, site);
+  _Atomic uint32_t *cell = &chunk->cells[shadow_granule(address)];
+  uint32_t state = atomic_load_explicit(cell, memory_order_acquire);
+  uint64_t access = word_of(site, flags_of(self, site)) | bytes_of(address, site->size);
+  const struct memo *memo = memo_for(self, access, state);
+  if (memo->access != access || memo->state_and_epoch != in_epoch(self, state) ||
+      !replace(cell, state, memo->result, access))
+    return accesses_check_site(self, address, site);
+  set_busy(self, false);
+  return true;
+}
