@@ -15,9 +15,7 @@ static char *name_trace(const struct trace *trace) {
   g_autofree char *here = realpath(".", NULL);
   g_autofree char *prefix = g_strconcat(here ? here : "", "/", NULL);
   bool is_below = here && g_str_has_prefix(trace->path, prefix) && trace->path[strlen(prefix)] != '-';
-  const char *path = trace->path + (is_below ? strlen(prefix) : 0);
-  return path[strspn(path, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "/._+-")] ? g_shell_quote(path)
-                                                                             : g_strdup(path);
+  return text_shell_word(trace->path + (is_below ? strlen(prefix) : 0));
 }
 
 char *check_replay_command(const struct trace *trace, const struct finding *finding) {

@@ -1,6 +1,7 @@
 // The recording logs which requests a call completed. Replay hides all others from MPI, and waits for those.
 #include "runtime/hooks/mpi/completion.h"
 
+#include "runtime/debug/chaos.h"
 #include "runtime/hooks/mpi/alone/capture.h"
 #include "runtime/hooks/mpi/alone/delivery.h"
 #include "runtime/hooks/mpi/matching.h"
@@ -121,6 +122,21 @@ static void offer_only_chosen(struct hook *hook, const struct completion *c, str
     work->slots[i].offered = work->requests[i];
 }
 
+// Of the complete requests MPI would always give the first.
+static void offer_a_random_one(struct hook *hook, const struct completion *c, struct workspace *work) {
+  chaos_await_rivals();
+  int first = (int)chaos_pick((uint32_t)c->count);
+  for (int tried = 0, is_complete = false; tried < c->count && !is_complete; tried++) {
+    work->chosen[0] = (first + tried) % c->count;
+    const struct slot *slot = &work->slots[work->chosen[0]];
+    if (slot->operation && slot->operation->number)
+      PMPI_Request_get_status(slot->offered, &is_complete, MPI_STATUS_IGNORE);
+    work->chosen_count = is_complete;
+  }
+  if (work->chosen_count)
+    offer_only_chosen(hook, c, work);
+}
+
 static void choose(struct workspace *work, int index, const MPI_Status *status) {
   work->slots[index].status = status;
   work->chosen[work->chosen_count++] = index;
@@ -203,6 +219,8 @@ static int complete_in(struct hook *hook, const struct completion *c, struct wor
   if (has_begun)
     hook_begin(hook, NULL);
   bool has_waited = claim(hook, c, work);
+  if (chaos_is_on && c->form == ANY)
+    offer_a_random_one(hook, c, work);
   bool has_choice = false;
   int result = hook_replaying() ? replay(hook, real, work, &has_choice)
                : has_waited     ? call_after_waiting(real)

@@ -9,7 +9,9 @@ static TAILQ_HEAD(, operation) undecided = TAILQ_HEAD_INITIALIZER(undecided);
 static TAILQ_HEAD(, operation) awaited = TAILQ_HEAD_INITIALIZER(awaited);
 
 void matching_posted(struct operation *receive) {
-  if (!receive->number || (receive->posted.peer != MPI_ANY_SOURCE && receive->posted.tag != MPI_ANY_TAG))
+  // What chaos has narrowed, replay still has to learn from the log.
+  struct address from = hook_replaying() ? receive->posted : receive->given;
+  if (!receive->number || (from.peer != MPI_ANY_SOURCE && from.tag != MPI_ANY_TAG))
     return;
   library_lock();
   receive->is_undecided = true;

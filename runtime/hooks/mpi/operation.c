@@ -4,6 +4,7 @@
 #include "runtime/hooks/mpi/alone/delivery.h"
 #include "runtime/hooks/mpi/matching.h"
 #include "runtime/hooks/mpi/outcomes.h"
+#include "runtime/hooks/mpi/rivals.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -148,6 +149,8 @@ void operation_announce(struct hook *hook, struct operation *operation) {
   announce_receive(hook, operation);
   if (hook_replaying())
     narrow(hook, operation);
+  else if (chaos_is_on)
+    operation->posted = rivals_narrow(operation->communicator, operation->given);
 }
 
 int operation_post(struct operation *operation) {

@@ -2,6 +2,7 @@
 // as the posting of the receive.
 #include "runtime/hooks/mpi/alone/capture.h"
 #include "runtime/hooks/mpi/matching.h"
+#include "runtime/hooks/mpi/rivals.h"
 
 struct probe {
   enum call_id call;
@@ -27,8 +28,9 @@ static int call_unchanged(const struct probe *probe) {
 }
 
 // Holds the turn if it finds a message. Looking without the turn first keeps it free for other threads.
-static int record(struct hook *hook, const struct probe *probe, int *found, MPI_Status *status) {
-  struct address from = probe->from;
+static int record(struct hook *hook, const struct probe *probe, const struct communicator *communicator,
+                  int *found, MPI_Status *status) {
+  struct address from = chaos_is_on ? rivals_narrow(communicator, probe->from) : probe->from;
   int result;
   do {
     *found = true;
@@ -106,8 +108,8 @@ static int search(struct hook *hook, const struct probe *probe, struct communica
   // A miss leaves the program's status alone.
   MPI_Status status = probe->status == MPI_STATUS_IGNORE ? (MPI_Status){0} : *probe->status;
   int found = true;
-  int result =
-      hook_replaying() ? replay(hook, probe, communicator, &status) : record(hook, probe, &found, &status);
+  int result = hook_replaying() ? replay(hook, probe, communicator, &status)
+                                : record(hook, probe, communicator, &found, &status);
   if (result != MPI_SUCCESS)
     return library_log_end(hook, result);
   if (probe->polls && !found) {
