@@ -1,10 +1,13 @@
 // partrace export: writes a trace, or a part of it, in a viewer's format.
 #include "viewer-export/export/export.h"
 #include "driver/partrace/command.h"
+#include "driver/partrace/scratch.h"
 #include "viewer-export/export/output.h"
 #include "viewer-export/trace/contents.h"
 
+#include <errno.h>
 #include <signal.h>
+#include <stdio.h>
 
 static const struct export_format *const formats[] = {
 #define FORMAT(name, description) &name##_format,
@@ -81,6 +84,29 @@ static void leave_no_partial_files(void) {
   signal(SIGXFSZ, SIG_IGN);
 }
 
+static void write_folder(const struct export_format *format, struct model *model, GError **error) {
+  g_autofree char *existing = realpath(path, NULL);
+  if (g_str_equal(path, "-"))
+    command_fail(STATUS_USAGE, "an %s export is a folder, so it cannot go to the standard output",
+                 format->name);
+  if (existing && !format->may_replace_folder(existing))
+    command_fail(STATUS_USAGE, "%s exists and is not just an earlier %s export; choose another name with -o",
+                 path, format->name);
+  g_autofree char *target = g_canonicalize_filename(existing ? existing : path, NULL);
+  g_autofree char *parent = g_path_get_dirname(target);
+  const char *scratch = scratch_create(parent);
+  const char *draft = g_build_filename(scratch, "draft", NULL);
+  g_autofree char *old = g_build_filename(scratch, "old", NULL);
+  command_show_path_as(draft, path);
+  if (!format->write(model, draft, error))
+    return;
+  if ((existing && rename(target, old) != 0) || rename(draft, target) != 0) {
+    int cause = errno;
+    rename(old, target);
+    command_fail(STATUS_IO_ERROR, "cannot write %s: %s", path, g_strerror(cause));
+  }
+}
+
 static int run(char **operands) {
   const struct export_format *format = choose_format();
   if (!path || !*path)
@@ -100,7 +126,10 @@ static int run(char **operands) {
   leave_no_partial_files();
   struct model *model = model_open(trace, &filter);
   GError *error = NULL;
-  format->write(model, path, &error);
+  if (format->may_replace_folder)
+    write_folder(format, model, &error);
+  else
+    format->write(model, path, &error);
   command_check(error);
   for (guint i = 0; i < model->warnings->len; i++)
     command_warn("%s", (const char *)model->warnings->pdata[i]);
@@ -113,7 +142,7 @@ static int run(char **operands) {
 const struct command export_command = {
     .name = "export",
     .operands = "--format FORMAT -o FILE [TRACE]",
-    .summary = "Write a trace for Perfetto or Paraver",
+    .summary = "Write a trace in the format of a viewer",
     .details = format_list,
     .options = options,
     .max_operands = 1,

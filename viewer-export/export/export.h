@@ -14,6 +14,9 @@ struct export_format {
   // Encodes one part, for a `write` that uses parts.h; else null.
   void (*encode)(struct part *part);
   bool is_sorted; // `encode` gives records, and not a stream
+  // Null unless the result is a folder. Then `write` makes it at a free path, and the caller puts it in
+  // place.
+  bool (*may_replace_folder)(const char *path);
 };
 
 #define FORMAT(name, description) extern const struct export_format name##_format;

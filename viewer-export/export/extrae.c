@@ -3,6 +3,18 @@
 
 #define MPI_PREFIX "MPI_"
 
+const struct extrae_state_description extrae_states[] = {
+#define STATE(name, number, label, red, green, blue) {STATE_##name, label, {red, green, blue}},
+#define TYPE(name, number, label)
+#include "viewer-export/export/extrae.def"
+    {0}};
+
+const struct extrae_type_description extrae_types[] = {
+#define STATE(name, number, label, red, green, blue)
+#define TYPE(name, number, label) {TYPE_##name, label},
+#include "viewer-export/export/extrae.def"
+    {0}};
+
 struct numbered {
   const char *name;
   uint32_t value;
@@ -224,6 +236,14 @@ static struct extrae_call describe_openmp_lock(const struct trace_call *call) {
                               call->role == ROLE_lock ? OMP_LOCK_REQUESTED : OMP_LOCK_RELEASING, call->name};
 }
 
+char *extrae_mpi_name(int64_t value) {
+  for (size_t i = 0; i < G_N_ELEMENTS(mpi_families); i++)
+    for (const struct numbered *known = mpi_families[i].calls; known->name; known++)
+      if (known->value == value)
+        return g_strconcat(MPI_PREFIX, known->name, NULL);
+  return NULL;
+}
+
 struct extrae_call extrae_describe_call(const struct trace_call *call) {
   bool is_lock = call->role == ROLE_lock || call->role == ROLE_unlock;
   if (is_lock && g_str_has_prefix(call->name, "omp_"))
@@ -235,6 +255,10 @@ struct extrae_call extrae_describe_call(const struct trace_call *call) {
     described = (struct extrae_call){STATE_running, .type = TYPE_other_call};
   if (!described.label)
     described.label = call->name;
+  // An imported state is a call that has the state's name.
+  for (const struct extrae_state_description *state = extrae_states; state->label; state++)
+    if (g_str_equal(state->label, call->name))
+      return (struct extrae_call){state->number, TYPE_other_call, .label = call->name};
   if (!g_str_has_prefix(call->name, MPI_PREFIX))
     return described;
   for (size_t i = 0; i < G_N_ELEMENTS(mpi_families); i++)

@@ -20,8 +20,19 @@ static inline void json_verbatim(struct output *output, const GString *string) {
 }
 
 static inline void json_quoted(struct output *output, const char *text) {
-  g_autoptr(GString) quoted = json_quote(text);
-  json_verbatim(output, quoted);
+  enum { MAX_PLAIN = 256 };
+  char *cursor = output_reserve(output, MAX_PLAIN + 2);
+  const char *letter = text;
+  *cursor++ = '"';
+  while (g_ascii_isprint(*letter) && *letter != '"' && *letter != '\\' && letter < text + MAX_PLAIN)
+    *cursor++ = *letter++;
+  *cursor++ = '"';
+  if (*letter) {
+    g_autoptr(GString) quoted = json_quote(text);
+    json_verbatim(output, quoted);
+  } else {
+    output->cursor = cursor;
+  }
 }
 
 static inline void json_unsigned(struct output *output, const char *key, uint64_t value) {

@@ -50,6 +50,10 @@ struct output *output_open(const char *path, GError **error) {
   return output;
 }
 
+char *output_scratch_folder(const struct output *output) {
+  return output->partial_path ? g_path_get_dirname(output->partial_path) : g_strdup(g_get_tmp_dir());
+}
+
 static void write_all(struct output *output, const char *bytes, size_t size) {
   output->flushed += size;
   while (size && !*output->error) {

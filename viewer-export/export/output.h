@@ -29,6 +29,9 @@ bool output_commit(struct output *const *outputs, size_t count);
 // Deletes the partial files of open outputs. Safe in a signal handler.
 void output_discard_all(void);
 
+// A folder with room for files of the output's size. The caller frees it with g_free.
+char *output_scratch_folder(const struct output *output);
+
 void output_flush(struct output *output);
 void output_long_bytes(struct output *output, const char *bytes, size_t size);
 void output_format(struct output *output, const char *format, ...) G_GNUC_PRINTF(2, 3);

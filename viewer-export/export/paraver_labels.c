@@ -1,6 +1,8 @@
 // Only what the trace uses gets a label. Equal texts share a number.
 #include "viewer-export/export/paraver_labels.h"
 
+#include "viewer-export/export/paraver_views.h"
+
 enum {
   // Extrae's function and line values: 0 ends, 1 and 2 are for what is unresolved.
   UNRESOLVED = 1,
@@ -16,34 +18,24 @@ struct series {
   GHashTable *numbers;
 };
 
+struct paraver_site {
+  uint32_t function;
+  uint32_t line;
+};
+
 struct paraver_labels {
+  const struct trace *trace;
   struct paraver_site *sites; // by id; zero until used
-  GHashTable *calls;          // struct extrae_call by struct trace_call
+  GHashTable *calls;          // struct extrae_call by role and name, as in a blank
+  GHashTable *own_types;      // the fixed ones that were used
+  struct series tracks;
+  struct series names;
   struct series functions;
   struct series lines;
   struct series own_calls;
   struct series notices;
   struct series counters;
   uint32_t hold_slots;
-};
-
-static const struct {
-  enum extrae_state number;
-  const char *label;
-  int colour[3];
-} states[] = {
-#define STATE(name, number, label, red, green, blue) {STATE_##name, label, {red, green, blue}},
-#define TYPE(name, number, label)
-#include "viewer-export/export/extrae.def"
-};
-
-static const struct {
-  enum extrae_type number;
-  const char *label;
-} types[] = {
-#define STATE(name, number, label, red, green, blue)
-#define TYPE(name, number, label) {TYPE_##name, label},
-#include "viewer-export/export/extrae.def"
 };
 
 static struct series series_new(uint32_t first) {
@@ -70,8 +62,12 @@ static uint32_t series_number(struct series *series, const char *text) {
 struct paraver_labels *paraver_labels_new(const struct trace *trace) {
   struct paraver_labels *labels = g_new(struct paraver_labels, 1);
   *labels = (struct paraver_labels){
+      .trace = trace,
+      .own_types = g_hash_table_new(NULL, NULL),
+      .tracks = series_new(TYPE_first_track),
+      .names = series_new(1),
       .sites = g_new0(struct paraver_site, trace->sites->len),
-      .calls = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+      .calls = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
       .functions = series_new(FIRST_SITE_VALUE),
       .lines = series_new(FIRST_SITE_VALUE),
       .own_calls = series_new(FIRST_OWN_CALL_VALUE),
@@ -85,6 +81,9 @@ struct paraver_labels *paraver_labels_new(const struct trace *trace) {
 void paraver_labels_free(struct paraver_labels *labels) {
   g_free(labels->sites);
   g_hash_table_unref(labels->calls);
+  g_hash_table_unref(labels->own_types);
+  series_free(&labels->tracks);
+  series_free(&labels->names);
   series_free(&labels->functions);
   series_free(&labels->lines);
   series_free(&labels->own_calls);
@@ -93,7 +92,8 @@ void paraver_labels_free(struct paraver_labels *labels) {
   g_free(labels);
 }
 
-struct paraver_site paraver_labels_site(struct paraver_labels *labels, const struct trace_site *site) {
+static struct paraver_site number_site(struct paraver_labels *labels, uint64_t id) {
+  const struct trace_site *site = labels->trace->sites->pdata[id];
   struct paraver_site *values = &labels->sites[site->id];
   if (!values->line) {
     g_autofree char *line = g_strdup_printf("%u (%s)", site->line, site->file);
@@ -103,29 +103,62 @@ struct paraver_site paraver_labels_site(struct paraver_labels *labels, const str
   return *values;
 }
 
-const struct extrae_call *paraver_labels_call(struct paraver_labels *labels, const struct trace_call *call) {
-  struct extrae_call *described = g_hash_table_lookup(labels->calls, call);
+static uint32_t number_call(struct paraver_labels *labels, const char *role_and_name) {
+  struct extrae_call *described = g_hash_table_lookup(labels->calls, role_and_name);
   if (!described) {
+    char *key = g_strdup(role_and_name);
     described = g_new(struct extrae_call, 1);
-    *described = extrae_describe_call(call);
+    *described = extrae_describe_call(&(struct trace_call){key + 1, CALL_COUNT, (enum call_role)(*key - 1)});
     if (!described->value)
       described->value = series_number(&labels->own_calls, described->label);
-    g_hash_table_insert(labels->calls, (void *)call, described);
+    g_hash_table_insert(labels->calls, key, described);
   }
-  return described;
+  return described->value;
 }
 
-uint32_t paraver_labels_notice(struct paraver_labels *labels, const char *text) {
-  return series_number(&labels->notices, text);
+uint64_t paraver_labels_number(struct paraver_labels *labels, enum paraver_blank blank, uint64_t number,
+                               const char *text) {
+  switch (blank) {
+  case BLANK_FUNCTION:
+    return number_site(labels, number).function;
+  case BLANK_LINE:
+    return number_site(labels, number).line;
+  case BLANK_OWN_TYPE:
+    if (number >= TYPE_first_hold)
+      labels->hold_slots = MAX(labels->hold_slots, (uint32_t)(number - TYPE_first_hold) / 2 + 1);
+    else
+      g_hash_table_add(labels->own_types, GSIZE_TO_POINTER(number));
+    return number;
+  case BLANK_CALL:
+    return number_call(labels, text);
+  case BLANK_NOTICE:
+    return series_number(&labels->notices, text);
+  case BLANK_COUNTER:
+    return series_number(&labels->counters, text);
+  case BLANK_TRACK:
+    return series_number(&labels->tracks, text);
+  default:
+    return series_number(&labels->names, text);
+  }
 }
 
-uint32_t paraver_labels_counter(struct paraver_labels *labels, const char *name) {
-  return series_number(&labels->counters, name);
+static void add_series_views(GArray *views, const struct series *series, enum paraver_view_kind kind) {
+  for (guint i = 0; i < series->texts->len; i++)
+    g_array_append_vals(views, &(struct paraver_view){series->texts->pdata[i], series->first + i, kind}, 1);
 }
 
-uint32_t paraver_labels_hold(struct paraver_labels *labels, uint32_t slot) {
-  labels->hold_slots = MAX(labels->hold_slots, slot + 1);
-  return TYPE_first_hold + 2 * slot;
+GArray *paraver_labels_list_views(const struct paraver_labels *labels) {
+  GArray *views = g_array_new(false, false, sizeof(struct paraver_view));
+  for (const struct extrae_type_description *type = extrae_types; type->number; type++)
+    if (g_hash_table_contains(labels->own_types, GSIZE_TO_POINTER(type->number)))
+      g_array_append_vals(
+          views, &(struct paraver_view){type->label, type->number, paraver_view_kind_of(type->number)}, 1);
+  add_series_views(views, &labels->tracks, VIEW_NESTED);
+  add_series_views(views, &labels->counters, VIEW_AMOUNT);
+  if (labels->hold_slots)
+    g_array_append_vals(
+        views, &(struct paraver_view){"Line that took a held lock", TYPE_first_hold + 1, VIEW_CODE}, 1);
+  return views;
 }
 
 void paraver_labels_write_name(struct output *output, const char *name) {
@@ -177,11 +210,15 @@ static bool is_line_type(enum extrae_type type) {
          type == TYPE_omp_function_line || type == TYPE_omp_task_line || type == TYPE_omp_new_task_line;
 }
 
+static bool is_name_type(enum extrae_type type) {
+  return type == TYPE_region || type == TYPE_mark || type == TYPE_arrow;
+}
+
 static void write_types(struct output *output, bool (*is_wanted)(enum extrae_type)) {
   output_text(output, "\nEVENT_TYPE\n");
-  for (size_t i = 0; i < G_N_ELEMENTS(types); i++)
-    if (is_wanted(types[i].number))
-      output_format(output, "0 %d %s\n", types[i].number, types[i].label);
+  for (size_t i = 0; extrae_types[i].number; i++)
+    if (is_wanted(extrae_types[i].number))
+      output_format(output, "0 %d %s\n", extrae_types[i].number, extrae_types[i].label);
 }
 
 static void write_site_types(const struct paraver_labels *labels, struct output *output) {
@@ -198,18 +235,18 @@ static void write_site_types(const struct paraver_labels *labels, struct output 
 void paraver_labels_write(const struct paraver_labels *labels, struct output *output) {
   output_text(output, "DEFAULT_OPTIONS\n\nLEVEL THREAD\nUNITS NANOSEC\n\n"
                       "DEFAULT_SEMANTIC\n\nTHREAD_FUNC State As Is\n\nSTATES\n");
-  for (size_t i = 0; i < G_N_ELEMENTS(states); i++)
-    output_format(output, "%d %s\n", states[i].number, states[i].label);
+  for (size_t i = 0; extrae_states[i].label; i++)
+    output_format(output, "%d %s\n", extrae_states[i].number, extrae_states[i].label);
   output_text(output, "\nSTATES_COLOR\n");
-  for (size_t i = 0; i < G_N_ELEMENTS(states); i++)
-    output_format(output, "%d {%d,%d,%d}\n", states[i].number, states[i].colour[0], states[i].colour[1],
-                  states[i].colour[2]);
+  for (size_t i = 0; extrae_states[i].label; i++)
+    output_format(output, "%d {%d,%d,%d}\n", extrae_states[i].number, extrae_states[i].colour[0],
+                  extrae_states[i].colour[1], extrae_states[i].colour[2]);
 
-  for (size_t i = 0; i < G_N_ELEMENTS(types); i++) {
-    enum extrae_type type = types[i].number;
-    if (!types[i].label || is_function_type(type) || is_line_type(type))
+  for (size_t i = 0; extrae_types[i].number; i++) {
+    enum extrae_type type = extrae_types[i].number;
+    if (!extrae_types[i].label || is_function_type(type) || is_line_type(type) || is_name_type(type))
       continue;
-    output_format(output, "\nEVENT_TYPE\n0 %d %s\n", type, types[i].label);
+    output_format(output, "\nEVENT_TYPE\n0 %d %s\n", type, extrae_types[i].label);
     if (extrae_fixed_values(type))
       output_format(output, "VALUES\n%s", extrae_fixed_values(type));
     else
@@ -220,6 +257,10 @@ void paraver_labels_write(const struct paraver_labels *labels, struct output *ou
     }
   }
   write_site_types(labels, output);
+  write_types(output, is_name_type);
+  write_series(output, &labels->tracks, "0 ");
+  output_text(output, "VALUES\n0 End\n");
+  write_series(output, &labels->names, "");
   if (labels->counters.texts->len || labels->hold_slots)
     output_text(output, "\nEVENT_TYPE\n");
   write_series(output, &labels->counters, "0 ");

@@ -68,7 +68,10 @@ void paraver_layout_write_rows(const struct model *model, struct output *output)
   for (uint32_t rank = 0; rank < trace->rank_count; rank++) {
     if (thread == end || thread->rank != rank)
       output_format(output, "rank %u (no events)\n", rank);
-    for (; thread < end && thread->rank == rank; thread++)
-      output_format(output, "rank %u thread %u\n", rank, thread->recorded->number);
+    for (; thread < end && thread->rank == rank; thread++) {
+      g_autofree char *name = model_thread_name(thread->recorded);
+      output_format(output, "rank %u ", rank);
+      paraver_labels_write_name(output, name);
+    }
   }
 }
