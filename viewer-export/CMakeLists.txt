@@ -1,6 +1,8 @@
 add_subdirectory(trace)
 add_subdirectory(findings)
 add_subdirectory(analysis)
+add_subdirectory(refine)
 add_subdirectory(model)
 add_subdirectory(export)
 add_subdirectory(tables)
+add_subdirectory(spec)

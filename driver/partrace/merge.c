@@ -1,12 +1,8 @@
 // partrace merge: copies the folders that one job wrote on several hosts into one trace.
 #include "driver/partrace/command.h"
+#include "driver/partrace/copy.h"
 #include "driver/partrace/scratch.h"
-#include "viewer-export/trace/contents.h"
-
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/sendfile.h>
-#include <unistd.h>
+#include "runtime/log/control.h"
 
 static char *output;
 
@@ -30,27 +26,6 @@ static bool have_same_file(const struct trace *one, const struct trace *other, c
   return g_bytes_equal(first, second);
 }
 
-// Keeps the file's time, since `ls` orders traces by that of their job files.
-static void copy_file(const char *source_path, const char *target_path, const struct stat *status) {
-  int source = open(source_path, O_RDONLY | O_CLOEXEC);
-  if (source < 0)
-    command_fail(STATUS_BAD_TRACE, "cannot read %s: %s", source_path, g_strerror(errno));
-  int target =
-      open(target_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, contents_private_mode(status->st_mode));
-  ssize_t size = target < 0 ? -1 : 1;
-  while (size > 0)
-    size = sendfile(target, source, NULL, G_MAXINT32);
-  if (size < 0 || futimens(target, (struct timespec[]){status->st_atim, status->st_mtim}) != 0 ||
-      close(target) != 0)
-    command_fail(STATUS_IO_ERROR, "cannot write %s: %s", target_path, g_strerror(errno));
-  close(source);
-}
-
-static void make_folder(const char *path) {
-  if (g_mkdir_with_parents(path, S_IRWXU) != 0)
-    command_fail(STATUS_IO_ERROR, "cannot write %s: %s", path, g_strerror(errno));
-}
-
 // `origins` maps each file of the draft to the part that it came from.
 static void add_part(const struct trace *part, const char *draft, GHashTable *origins) {
   GError *error = NULL;
@@ -58,16 +33,17 @@ static void add_part(const struct trace *part, const char *draft, GHashTable *or
   command_check(error);
   for (guint i = 0; i < entries->len; i++) {
     const struct contents_entry *entry = &g_array_index(entries, struct contents_entry, i);
-    g_autofree char *source = g_build_filename(part->folder, entry->name, NULL);
-    g_autofree char *target = g_build_filename(draft, entry->name, NULL);
+    // These matter only while the job runs.
+    if (g_str_equal(entry->name, TRACE_TALLY_FILE) || g_str_equal(entry->name, TRACE_CONTROL_FILE))
+      continue;
     const struct trace *origin = g_hash_table_lookup(origins, entry->name);
     if (S_ISDIR(entry->status.st_mode)) {
-      make_folder(target);
+      copy_entry(part->folder, entry, draft);
     } else if (origin && !have_same_file(origin, part, entry->name)) {
       command_fail(STATUS_BAD_TRACE, "%s and %s hold different files named %s", origin->path, part->path,
                    entry->name);
-    } else if (!origin && !g_str_equal(entry->name, TRACE_TALLY_FILE)) {
-      copy_file(source, target, &entry->status);
+    } else if (!origin) {
+      copy_entry(part->folder, entry, draft);
       g_hash_table_insert(origins, g_strdup(entry->name), (gpointer)part);
     }
   }
@@ -90,7 +66,7 @@ static int run(char **operands) {
     command_fail(STATUS_USAGE, "merge needs -o TRACE and the folders to join; see 'partrace help merge'");
   g_autoptr(GPtrArray) parts = open_parts(operands);
   const char *draft = scratch_draft(output);
-  make_folder(draft);
+  copy_make_folder(draft);
   g_autoptr(GHashTable) origins = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   for (guint i = 0; i < parts->len; i++)
     add_part(parts->pdata[i], draft, origins);

@@ -7,6 +7,7 @@
 #include "driver/partrace/replay/binaries.h"
 #include "driver/partrace/replay/debugger.h"
 #include "driver/partrace/replay/rank.h"
+#include "driver/partrace/replay/refinement.h"
 #include "driver/partrace/replay/standing.h"
 #include "driver/partrace/replay/supervisor.h"
 #include "viewer-export/trace/outcome.h"
@@ -22,6 +23,7 @@ static gboolean wants_gdb;
 static char *gdb_rank;
 static char *gdbserver_port;
 static char *stop_at;
+static struct refinement refinement;
 static char *session_to_join;
 static char *debugger_socket;
 static char *race_reports;
@@ -47,6 +49,9 @@ static const GOptionEntry options[] = {
                 "PORT"),
     TEXT_OPTION("stop-at", stop_at, "Halt at the earliest state that contains this event, like 0.1:25",
                 "EVENT"),
+    TEXT_OPTION("functions", refinement.globs, "Time these functions too, and write a new trace", "GLOB,..."),
+    {"output", 'o', 0, G_OPTION_ARG_FILENAME, (void *)&refinement.output, "The new trace of --functions",
+     "TRACE"},
     INTERNAL_OPTION(RANK_START_OPTION, session_to_join),
     INTERNAL_OPTION(DEBUGGER_START_OPTION, debugger_socket),
     INTERNAL_OPTION(RACE_REPORTS_OPTION, race_reports),
@@ -176,11 +181,15 @@ static int replay(const struct session_request *request, struct event_name event
     return race_replays_serve(&session, race_reports);
   if (payload_ranks)
     alone_request_payloads(&session, payload_ranks);
+  if (refinement.globs)
+    refinement_request(&refinement, &session);
   if (event.thread)
     session_steer(&session, NULL);
   struct verdict verdict = supervisor_run(&session, event.thread ? halt_at_event(&session, event) : NULL);
   if (verdict.has_arrived && payload_ranks)
     alone_keep_payloads(&session);
+  if (verdict.has_arrived && refinement.globs)
+    refinement_write(&refinement, &session);
   if (verdict.has_arrived && event.thread) {
     printf("Stopped at event %u.%u:%" PRIu64 ". Each thread's last event:\n", event.thread->process->rank,
            event.thread->number, event.index);
@@ -188,7 +197,7 @@ static int replay(const struct session_request *request, struct event_name event
   }
   const struct trace_ending *ending = ((const struct trace_process *)session.processes->pdata[0])->ending;
   bool has_execed = verdict.has_arrived && !event.thread && ending && ending->how == ENDING_EXEC;
-  return has_execed && !payload_ranks ? follow_exec(request) : verdict.status;
+  return has_execed && !payload_ranks && !refinement.globs ? follow_exec(request) : verdict.status;
 }
 
 static void check_combination(bool is_debugged, char **gdb_arguments) {
@@ -198,6 +207,10 @@ static void check_combination(bool is_debugged, char **gdb_arguments) {
     command_fail(STATUS_USAGE, "--gdb and --gdbserver exclude each other");
   if (payload_ranks && (is_debugged || stop_at || only_rank))
     command_fail(STATUS_USAGE, "--" ALONE_STORE_OPTION " needs a plain replay of the whole job");
+  if (!refinement.globs != !(refinement.output && *refinement.output))
+    command_fail(STATUS_USAGE, "--functions GLOB and -o NEW_TRACE need each other");
+  if (refinement.globs && (is_debugged || stop_at || only_rank))
+    command_fail(STATUS_USAGE, "--functions needs a plain replay of the whole job");
 }
 
 static int run(char **operands) {

@@ -8,7 +8,7 @@
 
 #define TRACE_CONTROL_FILE "control"
 
-enum { CONTROL_MAX_SIZE = 256 * 1024, CONTROL_MAX_REQUESTS = 4096, CONTROL_MAX_GLOB = 1024 };
+enum { CONTROL_MAX_SIZE = 256 * 1024, CONTROL_MAX_REQUESTS = 4096 };
 
 // X(name, description)
 #define CONTROL_ACTIONS(X)                                                                                   \

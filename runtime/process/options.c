@@ -1,15 +1,15 @@
 #include "runtime/process/options.h"
 
 #include "runtime/log/format.h"
+#include "runtime/log/globs.h"
 #include "runtime/os/system.h"
 
 #include <ctype.h>
-#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_TEXT = 16 * 1024, MAX_KEY = 32, MAX_GLOB = 1024 };
+enum { MAX_TEXT = 16 * 1024, MAX_KEY = 32 };
 
 struct options options = {
 #define OPTION(key, initial, values, description) .key = (initial),
@@ -90,17 +90,11 @@ uint64_t options_size(const char *text) {
   return rest == text || rest[unit != NULL] || size > UINT64_MAX >> shift ? UINT64_MAX : size << shift;
 }
 
-// Skips separators, and returns the length of the glob that follows.
-static size_t next_glob(const char **globs) {
-  *globs += strspn(*globs, ", \t");
-  return strcspn(*globs, ", \t");
-}
-
 static bool is_allowed(const char *values, const char *value) {
   if (strcmp(values, "GLOB,...") == 0)
-    for (size_t length = 0; (length = next_glob(&value)); value += length)
-      if (length > MAX_GLOB)
-        REFUSE("a glob is longer than %d bytes", MAX_GLOB);
+    for (size_t length = 0; (length = globs_next(&value)); value += length)
+      if (length > GLOB_MAX_SIZE)
+        REFUSE("a glob is longer than %d bytes", GLOB_MAX_SIZE);
   if (strcmp(values, "SEED") == 0)
     return !value[strspn(value, "0123456789")];
   if (strcmp(values, "SIZE") == 0)
@@ -176,23 +170,9 @@ void options_print_help(void) {
   os_message(OPTIONS_VARIABLE " holds key=value pairs, separated by whitespace; quotes work:%s", text);
 }
 
-// A C++ function also goes by its name without the parameters.
-static bool glob_matches(const char *glob, size_t length, const char *text) {
-  static const char parameters[] = "(*";
-  char pattern[MAX_GLOB + sizeof parameters];
-  if (length > MAX_GLOB)
-    return false;
-  char *end = mempcpy(pattern, glob, length);
-  *end = '\0';
-  if (fnmatch(pattern, text, 0) == 0)
-    return true;
-  memcpy(end, parameters, sizeof parameters);
-  return fnmatch(pattern, text, 0) == 0;
-}
-
 enum option_choice options_choose(const char *globs, const char *text) {
   enum option_choice choice = OPTION_IS_SILENT;
-  for (size_t length = 0; (length = next_glob(&globs)); globs += length) {
+  for (size_t length = 0; (length = globs_next(&globs)); globs += length) {
     bool excludes = *globs == '!';
     bool matches = glob_matches(globs + excludes, length - excludes, text);
     if (excludes && matches)

@@ -1,6 +1,6 @@
 #include "viewer-export/trace/composer.h"
 
-#include "runtime/log/codec.h"
+#include "runtime/log/encoder.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -82,23 +82,44 @@ static struct draft *obtain_draft(struct composer *composer, int64_t thread) {
   return composer->recent = draft;
 }
 
-void composer_add(struct composer *composer, int64_t thread, uint64_t time, enum event_kind kind,
-                  const void *fields) {
+// Counts an event of at most this size, at the frame's new last time.
+static struct draft *make_room(struct composer *composer, int64_t thread, uint64_t time, size_t bound) {
   struct draft *draft = obtain_draft(composer, thread);
   struct log_frame *frame = &draft->frame;
-  size_t bound = codec_size_bound(kind, fields);
-  g_assert(bound <= CAPACITY);
   if (frame->raw_size + bound > CAPACITY)
     write_draft(composer, draft);
-  if (frame->raw_size + bound > draft->room) {
-    draft->room = MIN(CAPACITY, 2 * (frame->raw_size + bound));
+  if (frame->raw_size + bound > draft->room || !draft->events) {
+    draft->room = MAX(bound, MIN(CAPACITY, 2 * (frame->raw_size + bound)));
     draft->events = g_realloc(draft->events, draft->room);
   }
   frame->last_time = MAX(frame->last_time, time);
   if (!frame->event_count++)
     frame->first_time = frame->last_time;
+  return draft;
+}
+
+void composer_add(struct composer *composer, int64_t thread, uint64_t time, enum event_kind kind,
+                  const void *fields) {
+  size_t bound = codec_size_bound(kind, fields);
+  g_assert(bound <= CAPACITY);
+  struct draft *draft = make_room(composer, thread, time, bound);
+  struct log_frame *frame = &draft->frame;
   uint8_t *end = codec_encode(&draft->state, draft->events + frame->raw_size, kind, frame->last_time, fields);
   frame->raw_size = (uint32_t)(end - draft->events);
+}
+
+void composer_add_described(struct composer *composer, int64_t thread, uint64_t time, uint64_t number,
+                            const struct trace_kind *kind, const union trace_value *values) {
+  size_t bound = (size_t)2 * VARINT_MAX;
+  for (size_t i = 0; i < kind->field_count; i++)
+    bound += field_size_bound(kind->fields[i].type, &values[i]);
+  struct draft *draft = make_room(composer, thread, time, bound);
+  uint8_t *out = put_varint(draft->events + draft->frame.raw_size, number);
+  out = put_varint(out, draft->frame.last_time - draft->state.time);
+  draft->state.time = draft->frame.last_time;
+  for (size_t i = 0; i < kind->field_count; i++)
+    out = put_field(&draft->state, out, kind->fields[i].type, &values[i]);
+  draft->frame.raw_size = (uint32_t)(out - draft->events);
 }
 
 void composer_flush(struct composer *composer, int64_t thread) {
@@ -159,25 +180,31 @@ static int compare_streams(const void *left, const void *right, void *unused G_G
   return (a > b) - (a < b);
 }
 
-struct composer *composer_open(const char *folder, const struct event_process *process, uint64_t time,
-                               GError **error) {
+struct composer *composer_open_bare(const char *folder, uint32_t rank, GError **error) {
   struct composer *composer = g_new(struct composer, 1);
-  *composer = (struct composer){g_strdup_printf("%s/" TRACE_LOG_FILE, folder, (unsigned)process->rank), error,
+  *composer = (struct composer){g_strdup_printf("%s/" TRACE_LOG_FILE, folder, rank), error,
                                 g_tree_new_full(compare_streams, NULL, NULL, g_free),
                                 .numbers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
   struct log_header header = {.version = LOG_VERSION};
   memcpy(header.magic, LOG_MAGIC, sizeof header.magic);
   header.checksum = codec_checksum(&header, offsetof(struct log_header, checksum));
   write_file(composer->path, "wxe", &header, sizeof header, error);
+  return composer;
+}
+
+struct composer *composer_open(const char *folder, const struct event_process *process, uint64_t time,
+                               GError **error) {
+  struct composer *composer = composer_open_bare(folder, (uint32_t)process->rank, error);
   describe_events(composer, time);
   composer_add(composer, COMPOSER_PROCESS, time, EVENT_process, process);
   return composer;
 }
 
-bool composer_close(struct composer *composer) {
+static bool finish(struct composer *composer, bool is_closed) {
   for (GTreeNode *node = g_tree_node_first(composer->drafts); node; node = g_tree_node_next(node))
     write_draft(composer, g_tree_node_value(node));
-  write_frame(composer, (struct log_frame){.stream = LOG_CLOSING_STREAM}, NULL);
+  if (is_closed)
+    write_frame(composer, (struct log_frame){.stream = LOG_CLOSING_STREAM}, NULL);
   bool is_whole = !*composer->error;
   g_tree_unref(composer->drafts);
   g_hash_table_unref(composer->numbers);
@@ -185,3 +212,6 @@ bool composer_close(struct composer *composer) {
   g_free(composer);
   return is_whole;
 }
+
+bool composer_close(struct composer *composer) { return finish(composer, true); }
+bool composer_break_off(struct composer *composer) { return finish(composer, false); }

@@ -2,7 +2,7 @@
 #ifndef PARTRACE_TRACE_COMPOSER_H
 #define PARTRACE_TRACE_COMPOSER_H
 
-#include "viewer-export/trace/trace.h"
+#include "viewer-export/trace/cursor.h"
 
 enum { COMPOSER_PROCESS = -1 }; // in place of a thread: the process stream
 
@@ -34,6 +34,13 @@ void composer_add(struct composer *composer, int64_t thread, uint64_t time, enum
   composer_add(composer, thread, time, EVENT_##name, &(struct event_##name){__VA_ARGS__})
 // Writes out what the thread has so far, and frees its buffer. It may go on later.
 void composer_flush(struct composer *composer, int64_t thread);
+
+// For writing a recorded log again: the caller adds every event, the description included, with the numbers
+// and fields of the recording's kinds. Breaking off is closing without the mark of a whole log.
+struct composer *composer_open_bare(const char *folder, uint32_t rank, GError **error);
+void composer_add_described(struct composer *composer, int64_t thread, uint64_t time, uint64_t number,
+                            const struct trace_kind *kind, const union trace_value *values);
+bool composer_break_off(struct composer *composer);
 
 // A text for a field, cut to LOG_MAX_BYTES.
 struct bytes composer_text(const char *text);
