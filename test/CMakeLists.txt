@@ -15,3 +15,5 @@ add_custom_target(check
 # Tools that tests and benchmarks call. They are not installed.
 add_executable(generate-trace tools/generate_trace.c)
 target_link_libraries(generate-trace PRIVATE trace)
+add_executable(read-model tools/read_model.c)
+target_link_libraries(read-model PRIVATE model)

@@ -1,5 +1,8 @@
 # The merged timeline that every exporter and analysis reads.
+pkg_check_modules(OPEN_MPI REQUIRED ompi-c)
+
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(model STATIC ${sources})
-target_link_libraries(model PUBLIC trace)
+target_include_directories(model SYSTEM PRIVATE ${OPEN_MPI_INCLUDE_DIRS}) # libmpi is loaded only under mpirun
+target_link_libraries(model PUBLIC trace PRIVATE m)
 target_compile_options(model INTERFACE -Wno-error=switch -Wno-error=missing-field-initializers)

@@ -3,7 +3,6 @@
 
 struct origin {
   uint64_t number;
-  uint32_t rank;
   struct model_point point;
   uint64_t size;
   uint64_t missing_starts;
@@ -14,21 +13,10 @@ struct constructs {
   GHashTable *origins; // a set of struct origin
 };
 
-static guint hash_origin(const void *key) {
-  const struct origin *origin = key;
-  return (guint)(((origin->number ^ (uint64_t)origin->rank << 40) * 0x9e3779b97f4a7c15U) >> 32);
-}
-
-static gboolean is_same_origin(const void *first, const void *second) {
-  const struct origin *a = first;
-  const struct origin *b = second;
-  return a->number == b->number && a->rank == b->rank;
-}
-
 struct constructs *constructs_new(struct emitter *emitter) {
   struct constructs *constructs = g_new(struct constructs, 1);
   *constructs =
-      (struct constructs){emitter, g_hash_table_new_full(hash_origin, is_same_origin, g_free, NULL)};
+      (struct constructs){emitter, g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL)};
   return constructs;
 }
 
@@ -39,7 +27,7 @@ void constructs_free(struct constructs *constructs) {
 
 static void remember(struct constructs *constructs, uint64_t number, struct model_point point,
                      uint64_t size) {
-  struct origin origin = {number, point.thread->rank, point, size, size};
+  struct origin origin = {number, point, size, size};
   g_hash_table_add(constructs->origins, g_memdup2(&origin, sizeof origin));
 }
 
@@ -55,9 +43,9 @@ static void link_origin(struct constructs *constructs, const struct stack_frame 
   const struct model_construct *construct = &frame->state.construct;
   if (frame->origin.thread)
     emit_link(constructs->emitter,
-              (struct model_link){construct->kind == MODEL_TASK ? MODEL_TASK_START : MODEL_FORK,
-                                  frame->origin, point_in(frame, frame->state.begin + 1),
-                                  .object = construct->number});
+              &(struct model_link){construct->kind == MODEL_TASK ? MODEL_TASK_START : MODEL_FORK,
+                                   frame->origin, point_in(frame, frame->state.begin + 1),
+                                   .object = construct->number});
 }
 
 // Whether an arrow has to wait until the length of its construct is known.
@@ -67,8 +55,7 @@ static bool links_at_end(const struct constructs *constructs) {
 
 static void start(struct constructs *constructs, struct stack *stack, struct model_construct construct,
                   struct model_point here) {
-  struct origin *origin = g_hash_table_lookup(
-      constructs->origins, &(struct origin){.number = construct.number, .rank = here.thread->rank});
+  struct origin *origin = g_hash_table_lookup(constructs->origins, &construct.number);
   struct stack_frame *frame = open_construct(stack, origin ? origin->point.site : here.site, construct);
   stack_advance(stack, 0);
   if (!origin)

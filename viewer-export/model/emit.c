@@ -1,32 +1,21 @@
 // The filter: which items reach the sink, and with what times.
 #include "viewer-export/model/emit.h"
 
-void emit_state(const struct emitter *emitter, struct model_state *state) {
+void emit_link(struct emitter *emitter, struct model_link *link) {
   const struct model_filter *filter = &emitter->model->filter;
-  if (state->kind != MODEL_LIFE && state->end - state->begin < filter->min_duration)
+  bool is_early = link->to.time < link->from.time;
+  if (is_early && !emitter->sink->takes_early_links)
+    link->to.time = link->from.time;
+  if (link->from.time < filter->from || link->to.time > filter->to)
     return;
-  // Adding the depth keeps a parent's begin before its child's when both are cut.
-  state->begin = MAX(state->begin, filter->from + state->depth);
-  state->end = MIN(state->end, filter->to);
-  if (state->begin < state->end && emitter->sink->state)
-    emitter->sink->state(emitter->sink->context, state);
-}
-
-void emit_link(struct emitter *emitter, struct model_link link) {
-  const struct model_filter *filter = &emitter->model->filter;
-  bool is_early = link.to.time < link.from.time;
-  if (is_early)
-    link.to.time = link.from.time;
-  if (link.from.time < filter->from || link.to.time > filter->to)
+  if (link->kind == MODEL_HAND_OVER && link->to.time + 1 - link->to.since < filter->min_duration)
     return;
-  if (link.kind == MODEL_HAND_OVER && link.to.time + 1 - link.to.since < filter->min_duration)
-    return;
-  emitter->early_links += is_early && link.kind == MODEL_MESSAGE;
-  link.from.since = MAX(link.from.since, filter->from);
-  link.to.since = MAX(link.to.since, filter->from);
-  link.id = ++emitter->links;
+  emitter->early_links += is_early && link->kind == MODEL_MESSAGE;
+  link->from.since = MAX(link->from.since, filter->from);
+  link->to.since = MAX(link->to.since, filter->from);
+  link->id = emitter->links++ * (emitter->model->processes->len + 1) + emitter->place + 1;
   if (emitter->sink->link)
-    emitter->sink->link(emitter->sink->context, &link);
+    emitter->sink->link(emitter->sink->context, link);
 }
 
 void emit_instant(const struct emitter *emitter, struct model_instant instant) {
@@ -57,14 +46,15 @@ void emit_counter(const struct emitter *emitter, struct model_counter counter, u
     emitter->sink->counter(emitter->sink->context, &counter);
 }
 
-void emit_shortfall(const struct emitter *emitter, const struct trace_process *process, uint64_t time,
-                    const char *format, ...) {
+void emit_shortfall(struct emitter *emitter, uint64_t time, const char *format, ...) {
   if (time > emitter->model->filter.to)
     return;
   va_list arguments;
   va_start(arguments, format);
   g_autofree char *text = g_strdup_vprintf(format, arguments);
   va_end(arguments);
-  emit_notice(emitter, (struct model_notice){MODEL_INCOMPLETE, process, .time = time}, "%s", text);
-  g_ptr_array_add(emitter->model->warnings, g_strdup_printf("rank %u: %s", process->rank, text));
+  emit_notice(emitter, (struct model_notice){MODEL_INCOMPLETE, emitter->process, .time = time}, "%s", text);
+  if (!emitter->warnings)
+    emitter->warnings = g_string_new(NULL);
+  g_string_append_printf(emitter->warnings, "rank %u: %s\n", emitter->process->rank, text);
 }

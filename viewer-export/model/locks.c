@@ -3,7 +3,6 @@
 
 struct lock {
   uint64_t object;
-  uint32_t rank;
   GQueue holds;
   GQueue releases; // oldest first: a semaphore's posts, or the last exclusive and then the last shared one
 };
@@ -37,31 +36,31 @@ struct holder {
 struct locks {
   struct emitter *emitter;
   GHashTable *known;      // a set of struct lock
-  struct holder *holders; // by thread index
+  struct holder *holders; // by thread position
   GQueue releases;        // oldest first
   bool has_forgotten;
 };
 
 static guint hash_lock(const void *key) {
   const struct lock *lock = key;
-  return (guint)(((lock->object + lock->rank) * 0x9e3779b97f4a7c15U) >> 32);
+  return (guint)((lock->object * 0x9e3779b97f4a7c15U) >> 32);
 }
 
 static gboolean is_same_lock(const void *first, const void *second) {
   const struct lock *a = first;
   const struct lock *b = second;
-  return a->object == b->object && a->rank == b->rank;
+  return a->object == b->object;
 }
 
-static struct lock *find_lock(const struct locks *locks, uint64_t object, const struct model_thread *thread) {
-  return g_hash_table_lookup(locks->known, &(struct lock){.object = object, .rank = thread->rank});
+static struct lock *find_lock(const struct locks *locks, uint64_t object) {
+  return g_hash_table_lookup(locks->known, &(struct lock){.object = object});
 }
 
-static struct lock *obtain_lock(struct locks *locks, uint64_t object, const struct model_thread *thread) {
-  struct lock *lock = find_lock(locks, object, thread);
+static struct lock *obtain_lock(struct locks *locks, uint64_t object) {
+  struct lock *lock = find_lock(locks, object);
   if (!lock) {
     lock = g_new(struct lock, 1);
-    *lock = (struct lock){.object = object, .rank = thread->rank};
+    *lock = (struct lock){.object = object};
     g_hash_table_add(locks->known, lock);
   }
   return lock;
@@ -84,13 +83,13 @@ static void remember_release(struct locks *locks, struct lock *lock, bool is_sha
   *release = (struct release){{.data = release}, {.data = release}, lock, point, .is_shared = is_shared};
   g_queue_push_tail_link(&lock->releases, &release->in_lock);
   g_queue_push_tail_link(&locks->releases, &release->in_all);
-  if (locks->releases.length <= LOCKS_MAX_RELEASES)
+  guint most = MAX(LOCKS_MAX_RELEASES / locks->emitter->model->processes->len, LOCKS_LEAST_RELEASES);
+  if (locks->releases.length <= most)
     return;
 
   if (!locks->has_forgotten)
-    emit_shortfall(locks->emitter, point.thread->recorded->process, point.time,
-                   "only the last %d released locks and semaphore posts can start an arrow",
-                   LOCKS_MAX_RELEASES);
+    emit_shortfall(locks->emitter, point.time,
+                   "only the last %u released locks and semaphore posts can start an arrow", most);
   locks->has_forgotten = true;
   struct release *oldest = g_queue_peek_head(&locks->releases);
   struct lock *oldest_lock = oldest->lock;
@@ -101,7 +100,7 @@ static void remember_release(struct locks *locks, struct lock *lock, bool is_sha
 static void hand_over(const struct locks *locks, const struct release *release, struct model_point to) {
   if (release->point.thread != to.thread)
     emit_link(locks->emitter,
-              (struct model_link){MODEL_HAND_OVER, release->point, to, .object = release->lock->object});
+              &(struct model_link){MODEL_HAND_OVER, release->point, to, .object = release->lock->object});
 }
 
 static struct hold *find_hold(const struct lock *lock, const struct model_thread *thread) {
@@ -112,7 +111,7 @@ static struct hold *find_hold(const struct lock *lock, const struct model_thread
 }
 
 static void begin_hold(struct locks *locks, struct lock *lock, bool is_shared, struct model_point point) {
-  struct holder *holder = &locks->holders[point.thread->index];
+  struct holder *holder = &locks->holders[point.thread->position];
   uint32_t slot = holder->holds.length;
   if (holder->free_slots && holder->free_slots->len) {
     slot = g_array_index(holder->free_slots, uint32_t, holder->free_slots->len - 1);
@@ -130,7 +129,7 @@ static void end_hold(struct locks *locks, struct hold *hold, uint64_t time, bool
              &(struct model_state){MODEL_HOLD, is_unfinished, .thread = hold->thread, .site = hold->site,
                                    .begin = hold->begin, .end = MAX(time, hold->begin + 1),
                                    .hold = {hold->lock->object, hold->is_shared, hold->slot}});
-  struct holder *holder = &locks->holders[hold->thread->index];
+  struct holder *holder = &locks->holders[hold->thread->position];
   if (!holder->free_slots)
     holder->free_slots = g_array_new(false, false, sizeof(uint32_t));
   g_array_append_val(holder->free_slots, hold->slot);
@@ -157,7 +156,7 @@ static void admit_writer(struct locks *locks, struct lock *lock, struct model_po
 }
 
 void locks_acquire(struct locks *locks, uint64_t object, bool is_shared, struct model_point point) {
-  struct lock *lock = obtain_lock(locks, object, point.thread);
+  struct lock *lock = obtain_lock(locks, object);
   struct hold *hold = find_hold(lock, point.thread);
   if (hold) {
     hold->recursion++;
@@ -171,12 +170,12 @@ void locks_acquire(struct locks *locks, uint64_t object, bool is_shared, struct 
 }
 
 bool locks_is_held_by(const struct locks *locks, uint64_t object, const struct model_thread *thread) {
-  const struct lock *lock = find_lock(locks, object, thread);
+  const struct lock *lock = find_lock(locks, object);
   return lock && find_hold(lock, thread);
 }
 
 void locks_release(struct locks *locks, uint64_t object, struct model_point point) {
-  struct lock *lock = obtain_lock(locks, object, point.thread);
+  struct lock *lock = obtain_lock(locks, object);
   struct hold *hold = find_hold(lock, point.thread);
   if (!hold)
     hold = g_queue_peek_head(&lock->holds);
@@ -194,7 +193,7 @@ void locks_release(struct locks *locks, uint64_t object, struct model_point poin
 }
 
 void locks_abandon(struct locks *locks, const struct model_thread *thread, uint64_t time) {
-  struct holder *holder = &locks->holders[thread->index];
+  struct holder *holder = &locks->holders[thread->position];
   while (holder->holds.length) {
     struct hold *hold = g_queue_peek_head(&holder->holds);
     struct lock *lock = hold->lock;
@@ -205,11 +204,11 @@ void locks_abandon(struct locks *locks, const struct model_thread *thread, uint6
 }
 
 void locks_post(struct locks *locks, uint64_t semaphore, struct model_point point) {
-  remember_release(locks, obtain_lock(locks, semaphore, point.thread), false, point);
+  remember_release(locks, obtain_lock(locks, semaphore), false, point);
 }
 
 void locks_take(struct locks *locks, uint64_t semaphore, struct model_point point) {
-  struct lock *lock = find_lock(locks, semaphore, point.thread);
+  struct lock *lock = find_lock(locks, semaphore);
   struct release *post = lock ? g_queue_peek_head(&lock->releases) : NULL;
   if (!post)
     return;
@@ -222,7 +221,7 @@ struct locks *locks_new(struct emitter *emitter) {
   struct locks *locks = g_new0(struct locks, 1);
   locks->emitter = emitter;
   locks->known = g_hash_table_new_full(hash_lock, is_same_lock, g_free, NULL);
-  locks->holders = g_new0(struct holder, emitter->model->thread_count);
+  locks->holders = g_new0(struct holder, emitter->process->threads->len);
   return locks;
 }
 

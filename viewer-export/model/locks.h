@@ -1,11 +1,13 @@
-// Follows locks and semaphores, and emits holds and hand-overs. Calls must come in order of time.
+// Follows one process's locks and semaphores, and emits holds and hand-overs. Calls must come in order of
+// time.
 #ifndef PARTRACE_MODEL_LOCKS_H
 #define PARTRACE_MODEL_LOCKS_H
 
 #include "viewer-export/model/emit.h"
 
-// Nothing says that a lock is gone, so only this many releases wait for their next acquisition.
-enum { LOCKS_MAX_RELEASES = 1 << 17 };
+// Nothing says that a lock is gone, so only this many releases wait for their next acquisition: in all, and
+// at least in each process.
+enum { LOCKS_MAX_RELEASES = 1 << 17, LOCKS_LEAST_RELEASES = 1 << 11 };
 
 struct locks;
 

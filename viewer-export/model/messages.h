@@ -1,11 +1,12 @@
-// Pairs MPI sends with their receives, and emits one link for each pair.
+// Pairs one process's receives with the MPI sends that are addressed to it, and emits one link for each pair.
 #ifndef PARTRACE_MODEL_MESSAGES_H
 #define PARTRACE_MODEL_MESSAGES_H
 
 #include "viewer-export/model/emit.h"
+#include "viewer-export/model/mail.h"
 
 enum {
-  // With more sends and receives than this waiting for their other half, the fullest rank gets no more links.
+  // With more sends and receives than this waiting for their other half, the fullest ranks get no more links.
   MESSAGES_MAX_WAITING = 1 << 21,
   // When this many of a rank's receives wait for the outcome of an earlier one, that outcome is inferred.
   MESSAGES_MAX_HELD_UP = 1 << 16,
@@ -17,13 +18,15 @@ struct messages *messages_new(struct emitter *emitter);
 // Pairs what was held up by receives that never completed, and frees the rest.
 void messages_finish(struct messages *messages);
 
-void messages_send(struct messages *messages, const struct event_mpi_send *send, struct model_point point);
+void messages_deliver(struct messages *messages, const struct mail *send);
 void messages_post(struct messages *messages, const struct event_mpi_post *post, struct model_point point);
 void messages_receive(struct messages *messages, const struct event_mpi_receive *receive,
                       struct model_point point);
-// Events are missing from here on, so no further message can be paired.
-void messages_stop(struct messages *messages);
-// The rank has no more events.
-void messages_end_rank(struct messages *messages, uint32_t rank);
+
+// A round starts. All processes have been read up to `time`, their mail is here, and `waiting` halves wait.
+void messages_start_round(struct messages *messages, uint64_t time, uint64_t waiting);
+// The process has no more events.
+void messages_end(struct messages *messages);
+size_t messages_count_waiting(const struct messages *messages);
 
 #endif

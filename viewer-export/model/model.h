@@ -164,12 +164,14 @@ struct model_member {
   struct event_mpi_collective collective;
 };
 
-// Comes once the last member's call has ended; or at the end, with those that did take part.
+// Comes once the last member's call has ended; or at the end, with those whose calls did. Times are not
+// filtered.
 struct model_collective {
   uint64_t communicator;
   uint64_t instance;
   const struct model_member *members; // by rank
   size_t count;
+  bool has_two_groups; // its communicator is an intercommunicator
 };
 
 enum model_instant_kind { MODEL_POLLS, MODEL_SIGNAL, MODEL_MARK };
@@ -209,7 +211,8 @@ struct model_counter {
   const struct model_thread *thread; // null for a counter of the whole process
 };
 
-// Comes once for each communicator, whatever the filter's times, before its first use.
+// Comes once for each communicator, whatever the filter's times. It comes before its first use, unless the
+// sink takes any order.
 struct model_communicator {
   uint64_t id;
   const int64_t *members; // ranks of the job, in the communicator's order
@@ -227,21 +230,25 @@ struct model_sink {
   void (*counter)(void *context, const struct model_counter *counter);
   void (*communicator)(void *context, const struct model_communicator *communicator);
   void (*collective)(void *context, const struct model_collective *collective);
-  // Each mpi_* event inside the filter's times. The call is still open, and `time` lies inside it.
-  void (*mpi)(void *context, const struct model_state *call, uint64_t time, const struct trace_event *event);
 
+  const char *work;          // what progress calls the reading; may be null
   bool takes_internal_calls; // the recorder's own work, as calls with ROLE_internal
-  // Without this, items come in the order in which they complete, over all threads. With it, reading is much
-  // faster, and only these hold: a thread's tree comes in order; a process's holds and hand-overs come in
-  // order; messages, named links and collectives may come well after the calls that they join.
+  bool takes_early_links;    // leaves an arrival before its departure where it is
+  // Items come in the order in which they complete, but messages, named links and collectives may be late.
+  // With this, reading is much faster: processes keep only roughly in step, and a thread's functions, regions
+  // and marks may come early.
   bool takes_any_order;
-  // With both of these, which imply any order, ranks are shared among worker processes, each with its own
-  // copy of the sink. Now and then, a helper's `pack` moves what it has made since the last time into `out`,
-  // and the leader's `unpack` takes that in. Output that is appended in this way is in the same order for any
-  // number of workers. Sums can wait for `is_last`. Pack ids and indices, not pointers. Only the leader
-  // returns from model_read. A message goes to the worker that has its receiver; a collective to any one.
+
+  // With `pack` and `unpack`, which imply any order, the processes are shared among workers; see crew.h. Each
+  // has its own copy of the sink. After each round, a helper's `pack` moves what it has made into `out`,
+  // which is empty, and the leader's `unpack` takes that in. Output that is appended in this way is in the
+  // same order for any number of workers. Sums can wait for `is_last`. Pack ids and indices, not pointers.
+  // Only the leader returns from model_read. A message goes to the worker that has its receiver; a collective
+  // or a named link to any one.
   void (*pack)(void *context, GByteArray *out, bool is_last);
   void (*unpack)(void *context, const uint8_t *data, size_t size, bool is_last);
+  void (*become_helper)(void *context); // before a helper's first item; may be null
+  void *pack_context;                   // for these three, if not `context`
 };
 
 struct model {

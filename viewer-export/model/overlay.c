@@ -32,5 +32,5 @@ void overlay_mark(struct emitter *canvas, struct model_point point, const struct
 void overlay_link(struct emitter *canvas, struct model_point from, struct model_point to,
                   const struct trace_label *label) {
   if (complete(canvas, &from) && complete(canvas, &to))
-    emit_link(canvas, (struct model_link){MODEL_NAMED_LINK, from, to, .label = label});
+    emit_link(canvas, &(struct model_link){MODEL_NAMED_LINK, from, to, .label = label});
 }

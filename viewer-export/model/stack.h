@@ -5,20 +5,27 @@
 #include "viewer-export/model/emit.h"
 
 struct stack_frame {
-  struct model_state state;
   struct stack_frame *outer;
   struct stack_frame *inner;          // kept for reuse once it is closed
   struct stack_frame *innermost_call; // this frame or an outer one; null if there is none
   struct stack_frame *innermost_function;
-  bool has_released;         // the call let go of its object when it began
-  struct model_point origin; // of a region or a task: its fork or creation; without a thread if there is none
+  struct stack_frame *innermost_region; // a MODEL_NAMED
+  bool has_released;                    // the call let go of its object when it began
+  bool has_ended;                       // the region closes as soon as what is inside it has
+  struct model_state state;
+  union {
+    struct model_point
+        origin;       // of a region or a task: its fork or creation; without a thread if there is none
+    uint64_t request; // of a call's last send
+  };
 };
 
 struct stack {
   const struct emitter *emitter;
   struct stack_frame *top; // null before stack_start and after stack_finish
   uint64_t now;
-  uint64_t event; // the index of the one being applied
+  uint64_t last_end; // of any state
+  uint64_t event;    // the index of the one being applied
 };
 
 static inline uint64_t stack_advance(struct stack *stack, uint64_t time) {
@@ -27,13 +34,14 @@ static inline uint64_t stack_advance(struct stack *stack, uint64_t time) {
 }
 
 static inline struct model_point point_in(const struct stack_frame *frame, uint64_t time) {
-  return (struct model_point){frame->state.thread,
-                              frame->state.site,
-                              frame->state.begin,
+  const struct model_state *state = &frame->state;
+  return (struct model_point){state->thread,
+                              state->site,
+                              state->begin,
                               time,
-                              frame->state.begin,
-                              frame->state.event,
-                              frame->state.kind == MODEL_CALL ? frame->state.call.function : NULL};
+                              state->begin,
+                              state->event,
+                              state->kind == MODEL_CALL ? state->call.function : NULL};
 }
 
 // Opens the thread's life.

@@ -11,8 +11,23 @@ static struct model_point departure_from(const struct stack_frame *frame) {
 }
 
 static struct timeline *find_sibling(const struct timeline *timeline, uint64_t number) {
-  return g_hash_table_lookup(timeline->shared->by_thread,
-                             trace_find_thread(timeline->thread->recorded->process, number));
+  const struct model_thread *sibling =
+      model_find_thread(timeline->shared->emitter.model, timeline->thread->rank, number);
+  return sibling ? &timeline->shared->threads[sibling->position] : NULL;
+}
+
+static const struct trace_site *find_site(const struct timeline *timeline, uint64_t number) {
+  struct remembered *last = &timeline->shared->sites[number % TIMELINES_REMEMBERED];
+  if (!last->meaning || last->number != number)
+    *last = (struct remembered){number, trace_find_site(timeline->shared->emitter.process, number)};
+  return last->meaning;
+}
+
+static const struct trace_call *find_call(const struct timeline *timeline, uint64_t number) {
+  struct remembered *last = &timeline->shared->calls[number % TIMELINES_REMEMBERED];
+  if (!last->meaning || last->number != number)
+    *last = (struct remembered){number, trace_find_call(timeline->shared->emitter.process, number)};
+  return last->meaning;
 }
 
 // A thread may start before its creator has logged the spawn. Its own ends borrow the other end's site.
@@ -21,7 +36,7 @@ static void link_creation(struct timeline *child) {
     return;
   child->start.site = child->creation.site;
   emit_link(&child->shared->emitter,
-            (struct model_link){.kind = MODEL_CREATION, .from = child->creation, .to = child->start});
+            &(struct model_link){.kind = MODEL_CREATION, .from = child->creation, .to = child->start});
 }
 
 static void link_join(const struct timeline *timeline, uint64_t number, struct model_point arrival) {
@@ -30,15 +45,15 @@ static void link_join(const struct timeline *timeline, uint64_t number, struct m
     return;
   joined->end.site = arrival.site;
   emit_link(&timeline->shared->emitter,
-            (struct model_link){.kind = MODEL_JOIN, .from = joined->end, .to = arrival});
+            &(struct model_link){.kind = MODEL_JOIN, .from = joined->end, .to = arrival});
 }
 
 static struct stack_frame *open_call(struct timeline *timeline, const struct trace_event *event,
                                      uint64_t site, uint64_t call, uint64_t object, uint64_t argument) {
-  const struct trace_call *function = trace_find_call(event->process, call);
+  const struct trace_call *function = find_call(timeline, call);
   constructs_before_call(&timeline->stack, function->role, event->time);
   struct stack_frame *frame =
-      stack_open(&timeline->stack, MODEL_CALL, trace_find_site(event->process, site), event->time);
+      stack_open(&timeline->stack, MODEL_CALL, find_site(timeline, site), event->time);
   frame->state.call = (struct model_call){function, .object = object, .argument = argument};
   stack_advance(&timeline->stack, 0);
   if (frame->state.call.function->role != ROLE_internal) {
@@ -52,7 +67,7 @@ static struct stack_frame *open_call(struct timeline *timeline, const struct tra
 static void release_early(const struct timeline *timeline, struct stack_frame *frame) {
   struct locks *locks = timeline->shared->locks;
   const struct model_call *call = &frame->state.call;
-  switch (call->function->role) {
+  switch (call->object ? call->function->role : ROLE_other) {
   case ROLE_unlock:
   case ROLE_read_write_unlock:
   case ROLE_condition_wait:
@@ -76,13 +91,18 @@ static void close_call(struct timeline *timeline, struct stack_frame *frame, uin
   struct model_point departure = departure_from(frame);
   struct model_point arrival = point_in(frame, stack_advance(&timeline->stack, time) - 1);
   frame->state.call.result = result;
+  if (frame->state.call.communicator || frame->state.call.sent.messages)
+    traffic_end_call(&timeline->shared->traffic, frame, timeline->stack.now);
   stack_close(&timeline->stack, frame);
 
-  if (constructs_after_call(timeline->shared->constructs, &timeline->stack, frame->state.call, departure))
+  // OpenMP's roles are the last.
+  if (role >= ROLE_omp_fork &&
+      constructs_after_call(timeline->shared->constructs, &timeline->stack, frame->state.call, departure))
     return;
   if (role == ROLE_condition_wait && frame->has_released)
     locks_acquire(locks, object, false, arrival);
-  if (result != 0 || frame->has_released)
+  // An imported trace may not say which lock it was.
+  if (result != 0 || frame->has_released || (!object && role != ROLE_thread_join))
     return;
   switch (role) {
   case ROLE_lock:
@@ -117,7 +137,7 @@ static void add_transfer(struct timeline *timeline, const struct trace_event *ev
       g_array_append_val(sources, source->number);
   }
   struct stack_frame *frame =
-      stack_open(&timeline->stack, MODEL_TRANSFER, trace_find_site(event->process, transfer->site),
+      stack_open(&timeline->stack, MODEL_TRANSFER, find_site(timeline, transfer->site),
                  event->time - MIN(event->time, transfer->wait_time));
   frame->state.transfer = (struct model_transfer){transfer->address, transfer->lines, transfer->is_write,
                                                   (void *)sources->data, sources->len};
@@ -125,105 +145,109 @@ static void add_transfer(struct timeline *timeline, const struct trace_event *ev
   stack_close(&timeline->stack, frame);
 }
 
-static void add_members(struct timeline *timeline, const struct event_mpi_communicator *piece) {
-  struct timelines *shared = timeline->shared;
-  if (!timeline->members)
-    timeline->members = g_array_new(false, false, sizeof(int64_t));
-  GArray *members = timeline->members;
-  g_array_set_size(members, MIN(members->len, piece->first));
-  g_array_append_vals(members, piece->members.items, piece->members.count);
-  const struct model_sink *sink = shared->emitter.sink;
-  if (members->len == piece->size && sink->communicator &&
-      g_hash_table_add(shared->communicators, GSIZE_TO_POINTER(piece->communicator)))
-    sink->communicator(sink->context, &(struct model_communicator){piece->communicator, (void *)members->data,
-                                                                   members->len, piece->second_group});
-}
-
-static void add_traffic(struct model_traffic *traffic, int64_t peer, int64_t tag, uint64_t bytes) {
-  if (peer >= 0)
-    *traffic = (struct model_traffic){traffic->messages + 1, traffic->bytes + bytes, peer, tag};
-}
-
 static void apply_to_call(struct timeline *timeline, struct stack_frame *frame,
                           const struct trace_event *event) {
-  struct messages *messages = timeline->shared->messages;
-  struct model_call *call = &frame->state.call;
-  const union event_fields *as = &event->as;
-  switch (event->kind) {
-  case EVENT_end:
-    close_call(timeline, frame, event->time, as->end.result);
-    break;
-  case EVENT_condition:
-    call->condition = as->condition.address;
-    break;
-  case EVENT_spawn: {
-    struct timeline *child = find_sibling(timeline, as->spawn.thread);
+  if (event->kind == EVENT_end) {
+    close_call(timeline, frame, event->time, event->as.end.result);
+  } else if (event->kind == EVENT_condition) {
+    frame->state.call.condition = event->as.condition.address;
+  } else if (event->kind == EVENT_spawn) {
+    struct timeline *child = find_sibling(timeline, event->as.spawn.thread);
     if (child) {
       child->creation = departure_from(frame);
       link_creation(child);
     }
-    break;
-  }
-  case EVENT_mpi_communicator:
-    add_members(timeline, &as->mpi_communicator);
-    break;
-  case EVENT_mpi_collective:
-    call->is_collective = true;
-    call->communicator = as->mpi_collective.communicator;
-    call->collective = as->mpi_collective;
-    break;
-  case EVENT_mpi_send:
-    call->communicator = as->mpi_send.communicator;
-    add_traffic(&call->sent, as->mpi_send.peer, as->mpi_send.tag, as->mpi_send.bytes);
-    messages_send(messages, &as->mpi_send, point_in(frame, stack_advance(&timeline->stack, event->time)));
-    break;
-  case EVENT_mpi_post:
-    call->communicator = as->mpi_post.communicator;
-    call->posted = (struct model_traffic){call->posted.messages + 1, call->posted.bytes + as->mpi_post.bytes,
-                                          as->mpi_post.peer, as->mpi_post.tag};
-    messages_post(messages, &as->mpi_post, point_in(frame, event->time));
-    break;
-  case EVENT_mpi_match:
-    if (as->mpi_match.source == -1)
-      messages_receive(messages, &(struct event_mpi_receive){as->mpi_match.request, .peer = -1},
-                       point_in(frame, event->time));
-    break;
-  case EVENT_mpi_receive:
-    add_traffic(&call->received, as->mpi_receive.peer, as->mpi_receive.tag, as->mpi_receive.bytes);
-    messages_receive(messages, &as->mpi_receive,
-                     point_in(frame, stack_advance(&timeline->stack, event->time)));
-    break;
-  default:
-    break;
+  } else {
+    traffic_apply(&timeline->shared->traffic, &timeline->stack, event, &timeline->members);
   }
 }
 
 static void add_instant(struct timeline *timeline, uint64_t time, struct model_instant instant) {
   instant.thread = timeline->thread;
+  instant.event = timeline->stack.event;
   instant.time = stack_advance(&timeline->stack, time);
   if (!instant.site)
     instant.site = current_site(timeline);
   emit_instant(&timeline->shared->emitter, instant);
 }
 
+static void add_mark(struct timeline *timeline, const struct trace_event *event) {
+  const struct event_mark *mark = &event->as.mark;
+  g_autofree char *text = mark->text.size ? g_strndup(mark->text.data, mark->text.size) : NULL;
+  add_instant(timeline, event->time,
+              (struct model_instant){MODEL_MARK, .site = find_site(timeline, mark->site),
+                                     .value = (uint64_t)mark->value,
+                                     .label = trace_find_label(event->process, mark->label),
+                                     .has_value = mark->has_value, .text = text ? text : ""});
+}
+
+static void add_link_end(struct timeline *timeline, const struct trace_event *event, uint64_t site) {
+  struct stack_frame *call = timeline->stack.top->innermost_call;
+  uint64_t time = stack_advance(&timeline->stack, event->time);
+  struct model_point point = {timeline->thread,     current_site(timeline), time, time, time,
+                              .event = event->index};
+  if (call)
+    point = point_in(call, time);
+  if (site)
+    point.site = find_site(timeline, site);
+  traffic_add_link_end(&timeline->shared->traffic, event, point);
+}
+
+static void end_thread(struct timeline *timeline, const struct trace_event *event) {
+  struct stack *stack = &timeline->stack;
+  stack_advance(stack, event->time);
+  stack_unwind(stack);
+  timeline->end =
+      (struct model_point){timeline->thread, .since = stack->now, stack->now, stack->now, event->index};
+  if (event->index + 1 == event->thread->event_count)
+    counters_count_threads(&timeline->shared->counters, event->time, -1);
+}
+
+static void leave_function(struct stack *stack, uint64_t time) {
+  if (stack->top == stack->top->innermost_function) {
+    stack_advance(stack, time);
+    stack_close(stack, stack->top);
+  } else if (stack->top->innermost_function) {
+    regions_leave_function(stack, time);
+  }
+}
+
 void timeline_apply(struct timeline *timeline, const struct trace_event *event) {
   struct stack *stack = &timeline->stack;
   const union event_fields *as = &event->as;
+  if (!stack->top) {
+    stack_start(stack, &timeline->shared->emitter, timeline->thread);
+    counters_count_threads(&timeline->shared->counters, event->time, 1);
+  }
   stack->event = event->index;
   switch (event->kind) {
+  case EVENT_enter:
+    stack_open(stack, MODEL_FUNCTION, find_site(timeline, as->enter.function), event->time);
+    break;
   case EVENT_estimated_enter:
-    stack_open(stack, MODEL_FUNCTION, trace_find_site(event->process, as->estimated_enter.function),
-               event->time)
+    stack_open(stack, MODEL_FUNCTION, find_site(timeline, as->estimated_enter.function), event->time)
         ->state.is_estimate = true;
     break;
-  case EVENT_enter:
-    stack_open(stack, MODEL_FUNCTION, trace_find_site(event->process, as->enter.function), event->time);
-    break;
   case EVENT_leave:
-    if (stack->top->innermost_function) {
-      stack_advance(stack, event->time);
-      stack_close(stack, stack->top->innermost_function);
-    }
+    leave_function(stack, event->time);
+    break;
+  case EVENT_region_begin:
+    regions_begin(stack, &timeline->tracks, event);
+    break;
+  case EVENT_region_end:
+    regions_end(stack, &timeline->tracks, event);
+    break;
+  case EVENT_mark:
+    add_mark(timeline, event);
+    break;
+  case EVENT_counter:
+    counters_add(&timeline->shared->counters, timeline->thread, event);
+    break;
+  case EVENT_link_start:
+    add_link_end(timeline, event, as->link_start.site);
+    break;
+  case EVENT_link_end:
+    add_link_end(timeline, event, as->link_end.site);
     break;
   case EVENT_call:
     close_call(timeline,
@@ -257,13 +281,11 @@ void timeline_apply(struct timeline *timeline, const struct trace_event *event) 
     locks_abandon(timeline->shared->locks, timeline->thread, stack->now);
     break;
   case EVENT_to_tail:
-    if (event->index + 1 < event->thread->event_count)
-      break;
-    __attribute__((fallthrough));
+    if (event->index + 1 == event->thread->event_count)
+      end_thread(timeline, event);
+    break;
   case EVENT_thread_end:
-    stack_advance(stack, event->time);
-    stack_unwind(stack);
-    timeline->end = (struct model_point){timeline->thread, .since = stack->now, .time = stack->now};
+    end_thread(timeline, event);
     break;
   default:
     if (stack->top->innermost_call)
@@ -277,6 +299,7 @@ void timeline_finish(struct timeline *timeline) {
   if (!timeline->end.thread || timeline->end.time < stack->now)
     stack_advance(stack, timeline->thread->recorded->process->last_time);
   locks_abandon(timeline->shared->locks, timeline->thread, stack->now);
+  regions_finish(stack, &timeline->tracks);
   stack_finish(stack);
   g_clear_pointer(&timeline->members, g_array_unref);
 }

@@ -99,7 +99,8 @@ const struct trace_site *trace_find_site(const struct trace_process *process, ui
 void definitions_add_call(const struct trace_event *event) {
   const struct event_describe_call *recorded = &event->as.describe_call;
   struct trace_call *call = g_new(struct trace_call, 1);
-  *call = (struct trace_call){store_text(event->process->trace, recorded->name), CALL_COUNT, ROLE_other};
+  *call = (struct trace_call){store_text(event->process->trace, recorded->name), CALL_COUNT, ROLE_other,
+                              recorded->call};
   for (enum call_id id = 0; id < CALL_COUNT; id++)
     if (g_str_equal(call_descriptions[id].name, call->name))
       call->id = id;
@@ -111,7 +112,7 @@ void definitions_add_call(const struct trace_event *event) {
 }
 
 const struct trace_call *trace_find_call(const struct trace_process *process, uint64_t call) {
-  static const struct trace_call unknown = {"unknown", CALL_COUNT, ROLE_other};
+  static const struct trace_call unknown = {"unknown", CALL_COUNT, ROLE_other, UINT64_MAX};
   const struct trace_call *found = g_hash_table_lookup(process->log->calls, store_key(call));
   return found ? found : &unknown;
 }

@@ -2,36 +2,14 @@
 #include "viewer-export/trace/merge.h"
 
 #include "viewer-export/trace/stream.h"
-
-struct source {
-  uint64_t time;
-  size_t stream; // indexes `streams`, which are in the order that breaks ties
-  bool is_ready; // `time` is that of an event that waits to be decoded
-};
+#include "viewer-export/trace/time_heap.h"
 
 struct trace_merge {
-  GArray *streams; // of struct stream
-  struct source *heap;
-  size_t heap_size;
+  GArray *streams; // of struct stream, in the order that breaks ties
+  bool *is_ready;  // by stream: its key is that of an event that waits to be decoded
+  struct time_heap heap;
   struct stream_output output;
 };
-
-static bool precedes(const struct source *a, const struct source *b) {
-  return a->time != b->time ? a->time < b->time : a->stream < b->stream;
-}
-
-// Fills the vacant `place`.
-static inline void sift_down(struct trace_merge *merge, size_t place, struct source moving) {
-  struct source *heap = merge->heap;
-  for (size_t child; (child = 2 * place + 1) < merge->heap_size; place = child) {
-    if (child + 1 < merge->heap_size && precedes(&heap[child + 1], &heap[child]))
-      child++;
-    if (!precedes(&heap[child], &moving))
-      break;
-    heap[place] = heap[child];
-  }
-  heap[place] = moving;
-}
 
 static void add_streams(GArray *streams, const struct trace_process *process,
                         const struct trace_filter *filter) {
@@ -59,29 +37,29 @@ struct trace_merge *trace_merge_open(const struct trace *trace, const struct tra
       add_streams(merge->streams, process, filter);
   }
 
-  merge->heap_size = merge->streams->len;
-  merge->heap = g_new0(struct source, merge->heap_size);
-  for (size_t i = merge->heap_size; i-- > 0;) {
+  merge->is_ready = g_new0(bool, merge->streams->len);
+  merge->heap = (struct time_heap){.keys = g_new0(time_key, merge->streams->len)};
+  for (size_t i = 0; i < merge->streams->len; i++) {
     const struct trace_thread *thread = g_array_index(merge->streams, struct stream, i).thread;
-    sift_down(merge, i, (struct source){.time = thread ? thread->first_time : 0, .stream = i});
+    time_heap_push(&merge->heap, time_key_make(thread ? thread->first_time : 0, i));
   }
   return merge;
 }
 
 const struct trace_event *trace_merge_next(struct trace_merge *merge, GError **error) {
-  while (merge->heap_size) {
-    struct source *first = merge->heap;
-    struct stream *stream = &g_array_index(merge->streams, struct stream, first->stream);
-    if (first->is_ready) {
-      first->is_ready = false;
+  while (merge->heap.size) {
+    size_t first = time_key_stream(merge->heap.keys[0]);
+    struct stream *stream = &g_array_index(merge->streams, struct stream, first);
+    merge->is_ready[first] = !merge->is_ready[first];
+    if (!merge->is_ready[first])
       return stream_decode(stream, &merge->output, error) ? &merge->output.event : NULL;
-    }
     enum stream_state state = stream_advance(stream, error);
     if (state == STREAM_FAILED)
       return NULL;
-    sift_down(merge, 0,
-              state == STREAM_ENDED ? merge->heap[--merge->heap_size]
-                                    : (struct source){stream->next_time, first->stream, true});
+    if (state == STREAM_ENDED)
+      time_heap_remove_first(&merge->heap);
+    else
+      time_heap_replace_first(&merge->heap, time_key_make(stream->next_time, first));
   }
   return NULL;
 }
@@ -90,6 +68,7 @@ void trace_merge_close(struct trace_merge *merge) {
   for (guint i = 0; i < merge->streams->len; i++)
     stream_finish(&g_array_index(merge->streams, struct stream, i));
   g_array_unref(merge->streams);
-  g_free(merge->heap);
+  g_free(merge->heap.keys);
+  g_free(merge->is_ready);
   g_free(merge);
 }

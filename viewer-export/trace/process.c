@@ -25,6 +25,7 @@ static const char *keep_text(const struct trace *trace, char *text) {
 }
 
 struct trace_process *process_new(const struct trace *trace, uint32_t rank) {
+  static const struct trace_clock as_recorded = {.host = ""};
   struct process_log log = {
       .log_path = keep_text(trace, g_strdup_printf("%s/" TRACE_LOG_FILE, trace->folder, rank)),
       .live_path = keep_text(trace, g_strdup_printf("%s/" TRACE_LIVE_FILE, trace->folder, rank)),
@@ -47,6 +48,7 @@ struct trace_process *process_new(const struct trace *trace, uint32_t rank) {
       .host = "",
       .directory = "",
       .cpu_features = "",
+      .clock = &as_recorded,
       .arguments = g_ptr_array_new(),
       .environment = g_ptr_array_new(),
       .modules = g_array_new(false, false, sizeof(struct trace_module)),
@@ -184,6 +186,7 @@ static bool note_event(struct loader *loader, const struct trace_event *event, G
     break;
   case EVENT_size_limit:
     process->has_tail = true;
+    process->tail_time = event->time;
     break;
   case EVENT_process_end:
     note_ending(process, event->time, &as->process_end);
@@ -230,21 +233,4 @@ bool process_load(struct trace_process *process, GError **error) {
     return false;
   // The `process` event follows the description, without which no thread can be decoded.
   return !process->has_started || threads_load(process, error);
-}
-
-void process_shift_clock(struct trace_process *process, uint64_t shift) {
-  process->log->clock_shift = shift;
-  process->first_time = store_job_time(process, process->first_time);
-  process->last_time = store_job_time(process, process->last_time);
-  if (process->ending)
-    process->ending->time = store_job_time(process, process->ending->time);
-  for (guint i = 0; i < process->untimed->len; i++) {
-    struct trace_untimed *untimed = &g_array_index(process->untimed, struct trace_untimed, i);
-    untimed->time = store_job_time(process, untimed->time);
-  }
-  for (guint i = 0; i < process->threads->len; i++) {
-    struct trace_thread *thread = g_ptr_array_index(process->threads, i);
-    thread->first_time = store_job_time(process, thread->first_time);
-    thread->last_time = store_job_time(process, thread->last_time);
-  }
 }

@@ -7,8 +7,7 @@
 struct trace_process *process_new(const struct trace *trace, uint32_t rank);
 void process_free(void *process);
 
-// Times stay on the host's clock until process_shift_clock moves them to the job's axis.
+// Times stay on the host's clock until timebase_start moves them to the job's axis.
 bool process_load(struct trace_process *process, GError **error);
-void process_shift_clock(struct trace_process *process, uint64_t shift);
 
 #endif

@@ -15,6 +15,7 @@ static struct trace_kind *add_kind(GPtrArray *kinds, guint number, const char *n
   kind->name = name;
   while (kind->known_as < EVENT_KIND_COUNT && !g_str_equal(event_describe(kind->known_as)->name, name))
     kind->known_as++;
+  kind->is_native = kind->known_as < EVENT_KIND_COUNT && !event_describe(kind->known_as)->field_count;
   if (number >= kinds->len)
     g_ptr_array_set_size(kinds, (int)number + 1);
   g_ptr_array_index(kinds, number) = kind;
@@ -29,6 +30,9 @@ static void add_field(struct trace_kind *kind, const char *name, enum field_type
       field.offset = (int)known->fields[i].offset;
   kind->fields = g_renew(struct trace_field, kind->fields, kind->field_count + 1);
   kind->fields[kind->field_count++] = field;
+  kind->is_native = known && known->field_count == kind->field_count;
+  for (size_t i = 0; kind->is_native && i < kind->field_count; i++)
+    kind->is_native = kind->fields[i].offset == (int)known->fields[i].offset;
 }
 
 GPtrArray *schema_new(void) {

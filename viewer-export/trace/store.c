@@ -10,11 +10,6 @@ const char *store_text(const struct trace *trace, struct bytes text) {
   return g_string_chunk_insert_const(trace->store->texts, terminated);
 }
 
-uint64_t store_job_time(const struct trace_process *process, uint64_t recorded) {
-  uint64_t time = recorded + process->log->clock_shift;
-  return time > INT64_MAX ? 0 : time;
-}
-
 bool store_corrupt(GError **error, const char *path, uint64_t offset, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);

@@ -46,21 +46,18 @@ struct process_log {
   uint64_t start_time;
   uint64_t start_wall_time;
   uint32_t rank_count;
-  // Added to recorded times, modulo 2^64. It is 0 until all processes are loaded.
-  uint64_t clock_shift;
 };
 
 struct trace_store {
   GStringChunk *texts;
   GHashTable *distinct_sites;  // a set of struct trace_site
   GHashTable *distinct_labels; // a set of struct trace_label
+  GArray *stamps;              // of timebase.c
   ZSTD_DCtx *decompressor;
 };
 
 // Equal texts give the same pointer. A text ends at its first NUL.
 const char *store_text(const struct trace *trace, struct bytes text);
-// A recorded time on the job's axis.
-uint64_t store_job_time(const struct trace_process *process, uint64_t recorded);
 
 // Sets a TRACE_ERROR_CORRUPT and returns false.
 bool store_corrupt(GError **error, const char *path, uint64_t offset, const char *format, ...)

@@ -1,7 +1,5 @@
 #include "viewer-export/trace/stream.h"
 
-#include "viewer-export/trace/schema.h"
-
 #include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
@@ -140,7 +138,7 @@ enum stream_state stream_advance(struct stream *stream, GError **error) {
     return STREAM_FAILED;
   }
   // Users rely on a stream's times never falling.
-  uint64_t time = store_job_time(stream->process, recorded);
+  uint64_t time = timebase_convert(stream->process->clock, recorded);
   stream->next_time = MAX(stream->next_time, time);
   return STREAM_READY;
 }

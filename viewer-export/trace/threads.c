@@ -53,7 +53,7 @@ static bool read_end(struct trace_thread *thread, struct stream_output *output, 
     state = stream_advance(&stream, error);
   while (state == STREAM_READY && stream_decode(&stream, output, error));
   thread->event_count = stream.next_index;
-  uint64_t last_in_frames = store_job_time(thread->process, thread->index->last_time);
+  uint64_t last_in_frames = thread->index->last_time > INT64_MAX ? 0 : thread->index->last_time;
   thread->last_time = MAX(thread->first_time, MAX(last_in_frames, stream.next_time));
   stream_finish(&stream);
   return state == STREAM_ENDED;

@@ -5,42 +5,9 @@
 #include "viewer-export/trace/folder.h"
 #include "viewer-export/trace/labels.h"
 #include "viewer-export/trace/process.h"
+#include "viewer-export/trace/timebase.h"
 
 #include <stdlib.h>
-
-// Hosts of one name whose offsets are further apart than this have different clocks, as containers may.
-#define SAME_CLOCK_LIMIT 1000000000ULL
-
-// Ranks on a host share CLOCK_MONOTONIC. One offset to wall time for all of them keeps their order exact.
-static uint64_t wall_offset(GHashTable *first_on_host, const struct trace_process *process) {
-  const struct process_log *first = g_hash_table_lookup(first_on_host, process->host);
-  if (!first) {
-    first = process->log;
-    g_hash_table_insert(first_on_host, (gpointer)process->host, process->log);
-  }
-  uint64_t shared = first->start_wall_time - first->start_time;
-  uint64_t own = process->log->start_wall_time - process->log->start_time;
-  return MIN(own - shared, shared - own) > SAME_CLOCK_LIMIT ? own : shared;
-}
-
-static void align_clocks(struct trace *trace) {
-  g_autoptr(GHashTable) first_on_host = g_hash_table_new(g_str_hash, g_str_equal);
-  uint64_t start = UINT64_MAX;
-  for (guint i = 0; i < trace->processes->len; i++) {
-    const struct trace_process *process = g_ptr_array_index(trace->processes, i);
-    uint64_t first = process->has_started ? process->first_time + wall_offset(first_on_host, process) : start;
-    start = MIN(start, first);
-  }
-  trace->wall_time = start == UINT64_MAX ? 0 : start;
-
-  for (guint i = 0; i < trace->processes->len; i++) {
-    struct trace_process *process = g_ptr_array_index(trace->processes, i);
-    // A process that has not started has no clock; its description is placed at the job's start.
-    process_shift_clock(process, process->has_started ? wall_offset(first_on_host, process) - start
-                                                      : -process->last_time);
-    trace->duration = MAX(trace->duration, process->last_time);
-  }
-}
 
 static bool load_processes(struct trace *trace, GError **error) {
   g_autoptr(GArray) ranks = folder_list_ranks(trace->folder);
@@ -73,13 +40,14 @@ struct trace *trace_open(const char *path, GError **error) {
   trace->store->decompressor = ZSTD_createDCtx();
   trace->path = trace->folder = g_string_chunk_insert(trace->store->texts, folder);
   trace->processes = g_ptr_array_new_with_free_func(process_free);
+  trace->clocks = g_ptr_array_new_with_free_func(g_free);
   definitions_start(trace);
   labels_start(trace);
   if (!load_processes(trace, error)) {
     trace_close(trace);
     return NULL;
   }
-  align_clocks(trace);
+  timebase_start(trace);
   return trace;
 }
 
@@ -87,6 +55,8 @@ void trace_close(struct trace *trace) {
   g_ptr_array_unref(trace->processes);
   g_hash_table_unref(trace->store->distinct_sites);
   g_ptr_array_unref(trace->sites);
+  g_ptr_array_unref(trace->clocks);
+  g_clear_pointer(&trace->store->stamps, g_array_unref);
   labels_finish(trace);
   ZSTD_freeDCtx(trace->store->decompressor);
   g_string_chunk_free(trace->store->texts);

@@ -46,6 +46,7 @@ struct trace_call {
   const char *name;
   enum call_id id;     // CALL_COUNT if this release does not know the call
   enum call_role role; // ROLE_other if it does not know the role
+  uint64_t number;     // in its process's log
 };
 
 struct trace_module {
@@ -90,6 +91,26 @@ enum trace_completeness {
   TRACE_CUT_OFF, // the log's end is lost
 };
 
+enum { TRACE_CLOCK_SEGMENTS = 128 };
+#define TRACE_UNBOUNDED UINT64_MAX
+
+// The clock that a host's processes share. See timebase.h, and model/clocks.h for the corrections.
+struct trace_clock {
+  const char *host;
+  uint32_t index;
+  bool is_corrected;
+  uint64_t bound; // the estimated error against the first clock, or TRACE_UNBOUNDED
+
+  // Recorded times: the first and the last, and what makes them wall times and the job's, modulo 2^64.
+  uint64_t first;
+  uint64_t last;
+  uint64_t wall_offset;
+  uint64_t shift;
+  // What is added besides, at even steps from `first` to `last`, and linear between them.
+  double segments_per_ns;
+  int64_t corrections[TRACE_CLOCK_SEGMENTS + 1];
+};
+
 struct trace_thread {
   const struct trace_process *process;
   const char *name; // empty unless the program or an imported trace gave one
@@ -126,7 +147,9 @@ struct trace_process {
   bool fixed_addresses;
   uint64_t first_time;
   uint64_t last_time;
+  uint64_t tail_time;   // when the log reached max_size
   uint64_t event_count; // of its threads
+  const struct trace_clock *clock;
 
   GPtrArray *arguments;        // of const char *
   GPtrArray *environment;      // of const char *: NAME=VALUE, or NAME if it was withheld
@@ -147,6 +170,7 @@ struct trace {
   GPtrArray *processes;          // of struct trace_process *, by rank; never empty
   GPtrArray *sites;              // of struct trace_site *, by id; entry 0 is the unknown site
   GPtrArray *labels;             // of struct trace_label *, by id; entry 0 has empty texts
+  GPtrArray *clocks;             // of struct trace_clock *, by their lowest ranks
   struct trace_origin *imported; // null for a recording
   struct trace_store *store;     // private
 };
