@@ -1,5 +1,6 @@
 #include "runtime/order/coherence.h"
 
+#include "runtime/debug/chaos.h"
 #include "runtime/order/transfer.h"
 #include "runtime/os/segment.h"
 #include "runtime/os/vectors.h"
@@ -159,6 +160,8 @@ uint64_t coherence_acquire(struct thread *self, uint64_t tick, const struct part
   miss.self = self;
   miss.tick = tick;
   miss.site = site;
+  if (chaos_is_on)
+    vectors_keep_during(transfer_perturb, &miss);
 
   struct lock_plan plan;
   plan.count = 0;

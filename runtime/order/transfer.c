@@ -1,5 +1,6 @@
 #include "runtime/order/transfer.h"
 
+#include "runtime/debug/chaos.h"
 #include "runtime/log/definitions.h"
 #include "runtime/order/journal.h"
 #include "runtime/order/position.h"
@@ -31,6 +32,17 @@ static bool while_waiting(void *context, bool is_spinning) {
   if (!miss->is_parked && (!is_spinning || __partrace_tls.limit == 0))
     park(miss);
   return mode_get() == MODE_RECORD;
+}
+
+void transfer_perturb(void *context) {
+  struct miss *miss = context;
+  int saved_errno = errno;
+  if (chaos_visit(miss->self, (uintptr_t)miss->site)) {
+    start_stall(miss);
+    park(miss);
+    chaos_wait(miss->self);
+  }
+  errno = saved_errno;
 }
 
 void transfer_wait_for_lock(void *context) {

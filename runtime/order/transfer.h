@@ -16,6 +16,8 @@ struct miss {
   struct owners owners;
 };
 
+// Lets chaos hold the thread back before the access.
+void transfer_perturb(void *context);
 // Takes the awaited lock.
 void transfer_wait_for_lock(void *context);
 // Waits for the owners' answers, and logs the miss if it has edges or the thread has parked.
