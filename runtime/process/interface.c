@@ -11,7 +11,8 @@ DEFINE_MODULE_NOTE("0");
 int64_t __partrace_tls_offset;
 
 // Only their addresses matter here, so they get names that no header declares.
-#define ENTRY_POINTS(X) X(poll) X(miss) X(enter) X(leave) X(check_group) X(check_strip) X(processor_input)
+#define ENTRY_POINTS(X)                                                                                      \
+  X(poll) X(miss) X(enter) X(leave) X(check_group) X(check_strip) X(processor_input) X(simd_access)
 #define ANNOTATION REDIRECT
 #define REDIRECT(name) extern char entry_##name[] __asm__("__partrace_" #name);
 ENTRY_POINTS(REDIRECT)

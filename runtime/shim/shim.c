@@ -48,6 +48,7 @@ __asm__(".pushsection .data\n"
         BIND(check_group, fallback_check_group)
         BIND(check_strip, fallback_check_strip)
         BIND(processor_input, fallback_processor_input)
+        BIND(simd_access, fallback_processor_input)
 #include "runtime/probes/annotations.def"
 #include "runtime/redirected.def"
         ".quad 0, 0\n"
