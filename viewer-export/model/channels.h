@@ -64,6 +64,15 @@ void channels_drop_if_idle(struct channels *channels, struct channel *channel);
 void channels_enqueue(struct channels *channels, GQueue *queue, struct half *half);
 struct half *channels_dequeue(struct channels *channels, GQueue *queue, GList *item);
 
+// Receives wait a round for their sends, and so leave the cache. `item` may be null.
+static inline void half_prefetch(const GList *item) {
+  enum { LINE = 64 };
+  if (!item || !item->next)
+    return;
+  for (size_t i = 0; i < sizeof(struct half) + LINE; i += LINE)
+    __builtin_prefetch((const char *)item->next + i);
+}
+
 // Only the members of a receive are zeroed.
 struct half *half_new(void);
 void half_free(void *half);

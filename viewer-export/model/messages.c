@@ -135,6 +135,7 @@ static bool pair_first(struct messages *messages, struct channel *channel) {
     return false;
   }
   struct half *receive = take_first(messages, &channel->receives);
+  half_prefetch(channel->receives.head);
   if (channel->sends.length) {
     struct half *send = take_first(messages, &channel->sends);
     emit_message(messages, &channel->envelope, send, receive);

@@ -10,7 +10,7 @@
 
 #include <inttypes.h>
 
-enum { ROUND_SIZE = 1 << 16, LEAST_PER_PROCESS = 128, LEAST_PER_WORKER = 1 << 18 };
+enum { ROUND_SIZE = 1 << 15, MAX_ROUND_SIZE = 1 << 19, LEAST_PER_PROCESS = 512, LEAST_PER_WORKER = 1 << 18 };
 // Taking in one helper's output costs the leader about this part of what the helper does.
 #define LEADER_BURDEN 0.125
 
@@ -100,6 +100,12 @@ static void collect_mail(struct worker *worker, GByteArray *sealed) {
     lower += mail_find_home(worker->model, all[i].point.thread->rank) < worker->firsts[worker->crew.self];
   }
   g_array_set_size(worker->mail, 0);
+  if (!count) {
+    GArray *empty = worker->mail;
+    worker->mail = worker->sent;
+    worker->sent = empty;
+    return;
+  }
   g_array_append_vals(worker->mail, all, lower);
   g_array_append_vals(worker->mail, worker->sent->data, worker->sent->len);
   if (count > lower)
@@ -223,7 +229,8 @@ static void lead(struct worker *worker, struct share *share) {
   g_autoptr(GPtrArray) outputs = g_ptr_array_new_with_free_func((GDestroyNotify)g_byte_array_unref);
   while (outputs->len < worker->crew.size)
     g_ptr_array_add(outputs, g_byte_array_new());
-  struct order order = {.round.size = MAX(ROUND_SIZE, (uint64_t)LEAST_PER_PROCESS * model->processes->len)};
+  struct order order = {
+      .round.size = CLAMP((uint64_t)LEAST_PER_PROCESS * model->processes->len, ROUND_SIZE, MAX_ROUND_SIZE)};
   double span = (double)model->trace->duration * (double)order.round.size / (double)MAX(worker->events, 1);
   plan(worker, &order, (struct tally){.events = order.round.size}, &span);
   give_order(worker, &order);
@@ -266,7 +273,7 @@ void rounds_read(struct model *model, const struct model_sink *sink, GError **er
   worker.boxes = (GByteArray **)boxes->pdata;
 
   const uint32_t *own = &worker.firsts[worker.crew.self];
-  (worker.crew.self ? help : lead)(&worker, share_open(model, sink, own[0], own[1], worker.sent));
+  (worker.crew.self ? help : lead)(&worker, share_open(model, sink, own[0], own[1], &worker.sent));
 
   crew_finish(&worker.crew);
   progress_end();

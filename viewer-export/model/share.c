@@ -3,18 +3,18 @@
 #include "viewer-export/model/share.h"
 
 #include "viewer-export/model/timeline.h"
-#include "viewer-export/trace/stream.h"
+#include "viewer-export/trace/quick_stream.h"
 #include "viewer-export/trace/time_heap.h"
 
 #include <inttypes.h>
 
-enum { LEAST_QUOTA = 256 };
+enum { LEAST_QUOTA = 1024, MANY_SOURCES = 64, LINE = 64, MAIL_AHEAD = 6 };
 
 struct source {
+  struct process_reading *process; // null once it has ended
+  struct timeline *timeline;       // null for the process stream
+  bool is_ready;                   // its next event's time and kind have been read
   struct stream stream;
-  struct process_reading *process;
-  struct timeline *timeline; // null for the process stream
-  bool is_ready;             // its next event's time and kind have been read
 };
 
 struct process_reading {
@@ -53,7 +53,7 @@ static void add_source(struct share *share, struct process_reading *process, str
   struct time_heap *heap = share->takes_any_order ? &process->heap : &share->processes->heap;
   time_heap_push(heap, time_key_make(thread ? thread->first_time : 0, share->source_count));
   share->sources[share->source_count++] =
-      (struct source){stream_start(process->shared.emitter.process, thread), process, .timeline = timeline};
+      (struct source){process, timeline, .stream = stream_start(process->shared.emitter.process, thread)};
   process->unread_sources++;
 }
 
@@ -77,7 +77,7 @@ static void open_process(struct share *share, struct process_reading *process, s
 }
 
 struct share *share_open(struct model *model, const struct model_sink *sink, uint32_t first, uint32_t end,
-                         GArray *sent) {
+                         GArray *const *sent) {
   struct share *share = g_new0(struct share, 1);
   size_t most_sources = model->thread_count + model->processes->len;
   share->takes_any_order = sink->takes_any_order || sink->pack;
@@ -133,9 +133,15 @@ static void finish_source(struct source *source) {
   if (--process->unread_sources)
     return;
   counters_finish(&shared->counters);
-  outbox_finish(&shared->traffic.outbox, shared->traffic.sent);
+  outbox_finish(&shared->traffic.outbox, *shared->traffic.sent);
   if (shared->traffic.messages)
     messages_end(shared->traffic.messages);
+}
+
+static bool is_private(const struct source *source, enum event_kind kind) {
+  return timeline_is_private(kind) ||
+         (kind == EVENT_begin && source->timeline &&
+          timeline_begins_privately(source->timeline, quick_stream_peek_call(&source->stream)));
 }
 
 // Applies the source's events, at least one, up to the one with the key `limit`.
@@ -143,22 +149,34 @@ static enum stream_state read_source(struct share *share, struct source *source,
                                      uint64_t *quota, GError **error) {
   struct stream *stream = &source->stream;
   size_t number = (size_t)(source - share->sources);
-  const struct trace_kind *kind = stream_peek(stream);
+  enum event_kind kind = quick_stream_peek(stream);
   do {
-    if (!stream_decode_quickly(stream, kind, &share->output, error))
+    if (!quick_stream_decode(stream, kind, &share->output, error))
       return STREAM_FAILED;
     if (source->timeline)
       timeline_apply(source->timeline, &share->output.event);
     else
       apply_process_event(&source->process->shared, &share->output.event);
     --*quota;
-    enum stream_state state = stream_advance_quickly(stream, error);
+    enum stream_state state = quick_stream_advance(stream, error);
     if (state != STREAM_READY)
       return state;
-    kind = stream_peek(stream);
+    kind = quick_stream_peek(stream);
   } while (*quota && (time_key_make(stream->next_time, number) < limit ||
-                      (share->takes_any_order && kind && timeline_is_private(kind->known_as))));
+                      (share->takes_any_order && is_private(source, kind))));
   return STREAM_READY;
+}
+
+static void prefetch_lines(const void *start, size_t size) {
+  for (size_t i = 0; i < size; i += LINE)
+    __builtin_prefetch((const char *)start + i);
+}
+
+// With many sources, each has left the cache before its turn comes again.
+static void prefetch(const struct source *next) {
+  __builtin_prefetch(next->stream.decoder.next);
+  if (next->timeline && next->timeline->stack.top)
+    prefetch_lines(next->timeline->stack.top, offsetof(struct stack_frame, state.call.sent));
 }
 
 // Returns how many events it has read.
@@ -170,6 +188,8 @@ static uint64_t read_heap(struct share *share, struct time_heap *heap, uint64_t 
     size_t number = time_key_stream(heap->keys[0]);
     struct source *source = &share->sources[number];
     time_key rival = time_heap_second(heap);
+    if (heap->size > MANY_SOURCES)
+      prefetch(&share->sources[time_key_stream(rival)]);
     enum stream_state state = source->is_ready ? read_source(share, source, MIN(rival, last), &left, error)
                                                : stream_advance(&source->stream, error);
     source->is_ready = true;
@@ -198,9 +218,12 @@ static void sort_mail(struct share *share, const GArray *mail) {
 }
 
 static void deliver(const struct share *share, struct process_reading *process, const GArray *mail) {
-  for (uint32_t i = process->first_mail; i < process[1].first_mail; i++)
-    traffic_deliver(&process->shared.traffic,
-                    &g_array_index(mail, struct mail, g_array_index(share->mail_order, uint32_t, i)));
+  const struct mail *all = (const void *)mail->data;
+  const uint32_t *order = (const void *)share->mail_order->data;
+  for (uint32_t i = process->first_mail; i < process[1].first_mail; i++) {
+    prefetch_lines(&all[order[MIN(i + MAIL_AHEAD, mail->len - 1)]], sizeof *all);
+    traffic_deliver(&process->shared.traffic, &all[order[i]]);
+  }
 }
 
 // A process may read twice its part of the last round, so a round is bounded and still soon fits a burst.

@@ -20,9 +20,10 @@ struct round {
 
 struct share;
 
-// It has the places from `first` to before `end` in `model->processes`, and appends its mail to `sent`.
+// It has the places from `first` to before `end` in `model->processes`, and appends its mail to the array
+// that `*sent` is at the time.
 struct share *share_open(struct model *model, const struct model_sink *sink, uint32_t first, uint32_t end,
-                         GArray *sent);
+                         GArray *const *sent);
 // `mail` is what the last round sent to this share, by sender. Stops at the first failure, which sets
 // `error`.
 struct tally share_read(struct share *share, const struct round *round, const GArray *mail, GError **error);

@@ -63,6 +63,12 @@ static struct stack_frame *open_call(struct timeline *timeline, const struct tra
   return frame;
 }
 
+bool timeline_begins_privately(const struct timeline *timeline, uint64_t call) {
+  enum call_role role = find_call(timeline, call)->role;
+  return role != ROLE_unlock && role != ROLE_read_write_unlock && role != ROLE_condition_wait &&
+         role != ROLE_semaphore_post && role < ROLE_omp_fork;
+}
+
 // Other threads may see a release before its call has ended.
 static void release_early(const struct timeline *timeline, struct stack_frame *frame) {
   struct locks *locks = timeline->shared->locks;

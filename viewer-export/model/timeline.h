@@ -50,6 +50,8 @@ static inline bool timeline_is_private(enum event_kind kind) {
   return kind == EVENT_enter || kind == EVENT_leave || kind == EVENT_estimated_enter ||
          kind == EVENT_region_begin || kind == EVENT_region_end || kind == EVENT_mark;
 }
+// Whether the begin of this call is such an event too.
+bool timeline_begins_privately(const struct timeline *timeline, uint64_t call);
 // Closes what is open: at the thread's end, or else at its process's last known time.
 void timeline_finish(struct timeline *timeline);
 

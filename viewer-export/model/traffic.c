@@ -7,7 +7,7 @@ struct communicator {
   bool is_described;
 };
 
-struct traffic traffic_start(struct emitter *emitter, GArray *sent, uint64_t stop) {
+struct traffic traffic_start(struct emitter *emitter, GArray *const *sent, uint64_t stop) {
   return (struct traffic){emitter,
                           sent,
                           stop,
@@ -17,7 +17,7 @@ struct traffic traffic_start(struct emitter *emitter, GArray *sent, uint64_t sto
 }
 
 void traffic_finish(struct traffic *traffic) {
-  outbox_finish(&traffic->outbox, traffic->sent);
+  outbox_finish(&traffic->outbox, *traffic->sent);
   g_clear_pointer(&traffic->messages, messages_finish);
   meetings_finish(traffic->meetings);
   g_hash_table_unref(traffic->communicators);
@@ -84,7 +84,7 @@ static void send(struct traffic *traffic, struct stack_frame *frame, const struc
       &traffic->outbox,
       &(struct mail){MAIL_SEND, (uint32_t)home, point_in(frame, time),
                      .send = {.communicator = event->communicator, event->tag, event->bytes, event->request}},
-      traffic->sent);
+      *traffic->sent);
 }
 
 static void receive(const struct traffic *traffic, const struct stack_frame *frame,
@@ -113,7 +113,7 @@ void traffic_apply(struct traffic *traffic, struct stack *stack, const struct tr
     break;
   case EVENT_mpi_sent:
     outbox_complete(&traffic->outbox, as->mpi_sent.request, point_in(frame, MAX(stack->now, event->time)),
-                    traffic->sent);
+                    *traffic->sent);
     break;
   case EVENT_mpi_post:
     call->communicator = as->mpi_post.communicator;
@@ -142,7 +142,7 @@ void traffic_end_call(struct traffic *traffic, const struct stack_frame *frame, 
   const struct model_call *call = &frame->state.call;
   enum call_role role = call->function->role;
   if (call->sent.messages && (role == ROLE_mpi_send || role == ROLE_mpi_send_receive))
-    outbox_complete(&traffic->outbox, frame->request, point_in(frame, time), traffic->sent);
+    outbox_complete(&traffic->outbox, frame->request, point_in(frame, time), *traffic->sent);
   if (!call->is_collective || !call->communicator || !traffic->emitter->sink->collective ||
       time >= traffic->stop)
     return;
@@ -151,7 +151,7 @@ void traffic_end_call(struct traffic *traffic, const struct stack_frame *frame, 
       MAIL_MEMBER, meetings_find_home(traffic->emitter->model, call->communicator, call->instance),
       point_in(frame, time),
       .member = {call->collective, call->instance, communicator->present, communicator->has_two_groups}};
-  g_array_append_val(traffic->sent, mail);
+  g_array_append_val(*traffic->sent, mail);
 }
 
 void traffic_add_link_end(struct traffic *traffic, const struct trace_event *event,
@@ -164,7 +164,7 @@ void traffic_add_link_end(struct traffic *traffic, const struct trace_event *eve
         .link = {start->key, trace_find_label(event->process, start->label)->id, start->tag, start->bytes}};
   mail.home = meetings_find_home(traffic->emitter->model, mail.link.key, 0);
   if (traffic->messages)
-    g_array_append_val(traffic->sent, mail);
+    g_array_append_val(*traffic->sent, mail);
 }
 
 void traffic_deliver(struct traffic *traffic, const struct mail *mail) {

@@ -8,8 +8,8 @@
 
 struct traffic {
   struct emitter *emitter;
-  GArray *sent;  // of struct mail; the worker's
-  uint64_t stop; // some log has a gap from this time on, so nothing later can be paired
+  GArray *const *sent; // of struct mail; the worker's
+  uint64_t stop;       // some log has a gap from this time on, so nothing later can be paired
   struct outbox outbox;
   struct messages *messages; // null if the sink takes no links
   struct meetings *meetings;
@@ -17,7 +17,7 @@ struct traffic {
   GHashTable *announced;     // the ids that any process has emitted; null if the processes are read apart
 };
 
-struct traffic traffic_start(struct emitter *emitter, GArray *sent, uint64_t stop);
+struct traffic traffic_start(struct emitter *emitter, GArray *const *sent, uint64_t stop);
 // Takes any event inside a call. `members` keeps the pieces of the thread's current communicator.
 void traffic_apply(struct traffic *traffic, struct stack *stack, const struct trace_event *event,
                    GArray **members);

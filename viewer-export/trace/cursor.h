@@ -18,7 +18,6 @@ struct trace_kind {
   enum event_kind known_as; // EVENT_KIND_COUNT if this release does not know it
   struct trace_field *fields;
   size_t field_count;
-  bool is_native; // it has exactly this release's fields, in their order
 };
 
 union trace_value {

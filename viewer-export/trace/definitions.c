@@ -30,6 +30,7 @@ static struct trace_site *register_site(const struct trace *trace, const struct 
 
 void definitions_start(struct trace *trace) {
   trace->store->distinct_sites = g_hash_table_new(hash_site, sites_are_equal);
+  trace->store->call_ids = g_hash_table_new(NULL, NULL);
   trace->sites = g_ptr_array_new_with_free_func(g_free);
   register_site(trace, &(struct trace_site){.file = "", .function = ""});
 }
@@ -96,14 +97,24 @@ const struct trace_site *trace_find_site(const struct trace_process *process, ui
   return found ? found : g_ptr_array_index(process->trace->sites, 0);
 }
 
+// `name` is a stored text.
+static enum call_id identify_call(const struct trace *trace, const char *name) {
+  void *known = NULL;
+  if (g_hash_table_lookup_extended(trace->store->call_ids, name, NULL, &known))
+    return GPOINTER_TO_UINT(known);
+  enum call_id id = 0;
+  while (id < CALL_COUNT && !g_str_equal(call_descriptions[id].name, name))
+    id++;
+  g_hash_table_insert(trace->store->call_ids, (gpointer)name, store_key(id));
+  return id;
+}
+
 void definitions_add_call(const struct trace_event *event) {
   const struct event_describe_call *recorded = &event->as.describe_call;
   struct trace_call *call = g_new(struct trace_call, 1);
   *call = (struct trace_call){store_text(event->process->trace, recorded->name), CALL_COUNT, ROLE_other,
                               recorded->call};
-  for (enum call_id id = 0; id < CALL_COUNT; id++)
-    if (g_str_equal(call_descriptions[id].name, call->name))
-      call->id = id;
+  call->id = identify_call(event->process->trace, call->name);
   const char *role_name = store_text(event->process->trace, recorded->role);
   for (enum call_role role = 0; role < ROLE_COUNT; role++)
     if (g_str_equal(role_names[role], role_name))

@@ -49,6 +49,8 @@ static char *describe_ending(const struct trace_ending *ending) {
 char *outcome_describe(const struct trace_process *process) {
   if (process->ending)
     return describe_ending(process->ending);
+  if (process->trace->imported && process->completeness == TRACE_CLOSED)
+    return g_strdup("was imported");
   if (process->is_running)
     return g_strdup("is still running");
   if (was_killed(process))

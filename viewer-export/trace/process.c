@@ -231,6 +231,7 @@ static bool read_process_stream(struct trace_process *process, GError **error) {
 bool process_load(struct trace_process *process, GError **error) {
   if (!log_index_build(process, error) || !read_process_stream(process, error))
     return false;
+  process->log->native_kinds = schema_list_native(process);
   // The `process` event follows the description, without which no thread can be decoded.
   return !process->has_started || threads_load(process, error);
 }

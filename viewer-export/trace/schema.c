@@ -13,9 +13,10 @@ static void free_kind(void *kind) {
 static struct trace_kind *add_kind(GPtrArray *kinds, guint number, const char *name) {
   struct trace_kind *kind = g_new0(struct trace_kind, 1);
   kind->name = name;
+  if (number < EVENT_KIND_COUNT && g_str_equal(event_describe(number)->name, name))
+    kind->known_as = number;
   while (kind->known_as < EVENT_KIND_COUNT && !g_str_equal(event_describe(kind->known_as)->name, name))
     kind->known_as++;
-  kind->is_native = kind->known_as < EVENT_KIND_COUNT && !event_describe(kind->known_as)->field_count;
   if (number >= kinds->len)
     g_ptr_array_set_size(kinds, (int)number + 1);
   g_ptr_array_index(kinds, number) = kind;
@@ -30,9 +31,6 @@ static void add_field(struct trace_kind *kind, const char *name, enum field_type
       field.offset = (int)known->fields[i].offset;
   kind->fields = g_renew(struct trace_field, kind->fields, kind->field_count + 1);
   kind->fields[kind->field_count++] = field;
-  kind->is_native = known && known->field_count == kind->field_count;
-  for (size_t i = 0; kind->is_native && i < kind->field_count; i++)
-    kind->is_native = kind->fields[i].offset == (int)known->fields[i].offset;
 }
 
 GPtrArray *schema_new(void) {
@@ -89,4 +87,25 @@ static bool learn_field(const struct trace_event *event, GError **error) {
 
 bool schema_learn(const struct trace_event *event, GError **error) {
   return event->kind == EVENT_describe_event ? learn_kind(event, error) : learn_field(event, error);
+}
+
+static bool is_native(const struct trace_kind *kind) {
+  const struct event_description *known = kind ? event_describe(kind->known_as) : NULL;
+  if (!known || known->field_count != kind->field_count)
+    return false;
+  for (size_t i = 0; i < kind->field_count; i++)
+    if (kind->fields[i].offset != (int)known->fields[i].offset)
+      return false;
+  return true;
+}
+
+// Stored as a text, so that processes with one description share it, and it stays in the cache.
+const uint8_t *schema_list_native(const struct trace_process *process) {
+  _Static_assert(EVENT_KIND_COUNT < UINT8_MAX, "a kind fits in a byte");
+  uint8_t list[NATIVE_KINDS];
+  for (size_t i = 0; i < NATIVE_KINDS; i++) {
+    const struct trace_kind *kind = schema_find(process->log->kinds, i);
+    list[i] = (is_native(kind) ? kind->known_as : EVENT_KIND_COUNT) + 1;
+  }
+  return (const uint8_t *)store_text(process->trace, (struct bytes){(const char *)list, sizeof list});
 }

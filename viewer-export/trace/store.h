@@ -30,17 +30,20 @@ struct stream_index {
   uint32_t next_sequence;
 };
 
+enum { NATIVE_KINDS = 128 };
+
 struct process_log {
   const char *log_path;
   const char *live_path;
-  struct tail_file tails[2]; // the older one first
-  GHashTable *streams;       // stream number -> struct stream_index
-  GPtrArray *kinds;          // of struct trace_kind *, by recorded number, with gaps
-  GHashTable *sites;         // recorded number -> struct trace_site
-  GHashTable *calls;         // recorded number -> struct trace_call
-  GHashTable *labels;        // recorded number -> struct trace_label
-  GHashTable *thread_names;  // thread number -> text
-  GPtrArray *by_lane;        // the threads, by lane and then by first tick
+  struct tail_file tails[2];   // the older one first
+  GHashTable *streams;         // stream number -> struct stream_index
+  GPtrArray *kinds;            // of struct trace_kind *, by recorded number, with gaps
+  const uint8_t *native_kinds; // see schema_list_native
+  GHashTable *sites;           // recorded number -> struct trace_site
+  GHashTable *calls;           // recorded number -> struct trace_call
+  GHashTable *labels;          // recorded number -> struct trace_label
+  GHashTable *thread_names;    // thread number -> text
+  GPtrArray *by_lane;          // the threads, by lane and then by first tick
 
   // The `process` event's time on both clocks.
   uint64_t start_time;
@@ -52,6 +55,7 @@ struct trace_store {
   GStringChunk *texts;
   GHashTable *distinct_sites;  // a set of struct trace_site
   GHashTable *distinct_labels; // a set of struct trace_label
+  GHashTable *call_ids;        // by stored name
   GArray *stamps;              // of timebase.c
   ZSTD_DCtx *decompressor;
 };

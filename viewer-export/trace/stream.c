@@ -1,13 +1,19 @@
 #include "viewer-export/trace/stream.h"
 
+#include "viewer-export/trace/schema.h"
+#include "viewer-export/trace/timebase.h"
+
 #include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
 
+// Zeros, for quick_stream.h, which may look at one for each field of an event that is cut short.
+enum { FRAME_PADDING = 2 * TRACE_MAX_FIELDS };
+
 struct stream stream_start(const struct trace_process *process, const struct trace_thread *thread) {
   const struct stream_index *index =
       thread ? thread->index : g_hash_table_lookup(process->log->streams, store_key(LOG_PROCESS_STREAM));
-  return (struct stream){.process = process, .thread = thread, .index = index};
+  return (struct stream){process, thread, process->clock, process->log->native_kinds, .index = index};
 }
 
 void stream_finish(struct stream *stream) { g_free(g_steal_pointer(&stream->buffer)); }
@@ -28,7 +34,7 @@ static const char *path_of(const struct stream *stream, const struct frame_refer
   return frame->tail ? frame->tail->path : frame->slot_events ? log->live_path : log->log_path;
 }
 
-static bool bad_event(const struct stream *stream, const char *flaw, GError **error) {
+bool stream_refuse_event(const struct stream *stream, const char *flaw, GError **error) {
   const struct frame_reference *frame = frame_at(stream, stream->next_frame - 1);
   g_autofree char *owner =
       stream->thread ? g_strdup_printf("thread %u", stream->thread->number) : g_strdup("the process stream");
@@ -60,7 +66,8 @@ static bool unpack_frame(struct stream *stream, const struct frame_reference *fr
   g_autoptr(GBytes) packed = read_payload(stream, frame, error);
   if (!packed)
     return false;
-  stream->buffer = g_malloc(frame->raw_size + 1);
+  stream->buffer = g_malloc(frame->raw_size + FRAME_PADDING);
+  memset(stream->buffer + frame->raw_size, 0, FRAME_PADDING);
   size_t size =
       ZSTD_decompressDCtx(stream->process->trace->store->decompressor, stream->buffer, frame->raw_size,
                           g_bytes_get_data(packed, NULL), g_bytes_get_size(packed));
@@ -109,7 +116,7 @@ static enum stream_state load_next_frame(struct stream *stream, GError **error) 
        stream->events_in_frame < frame->repeated_count && stream->decoder.next != stream->decoder.end;
        stream->events_in_frame++)
     if (!skip_event(stream, &stream->decoder)) {
-      bad_event(stream, "follows a malformed summary", error);
+      stream_refuse_event(stream, "follows a malformed summary", error);
       return STREAM_FAILED;
     }
   return STREAM_READY;
@@ -134,11 +141,11 @@ enum stream_state stream_advance(struct stream *stream, GError **error) {
   uint64_t recorded = 0;
   stream->event_start = stream->decoder.next;
   if (!codec_decode_head(&stream->decoder, &stream->next_kind, &recorded)) {
-    bad_event(stream, "is malformed", error);
+    stream_refuse_event(stream, "is malformed", error);
     return STREAM_FAILED;
   }
   // Users rely on a stream's times never falling.
-  uint64_t time = timebase_convert(stream->process->clock, recorded);
+  uint64_t time = timebase_convert(stream->clock, recorded);
   stream->next_time = MAX(stream->next_time, time);
   return STREAM_READY;
 }
@@ -151,7 +158,7 @@ static size_t value_size(enum field_type type) {
 bool stream_decode(struct stream *stream, struct stream_output *output, GError **error) {
   const struct trace_kind *kind = schema_find(stream->process->log->kinds, stream->next_kind);
   if (!kind)
-    return bad_event(stream, "is of a kind that the log does not describe", error);
+    return stream_refuse_event(stream, "is of a kind that the log does not describe", error);
 
   struct trace_event *event = &output->event;
   memset(&event->as, 0, sizeof event->as);
@@ -159,7 +166,7 @@ bool stream_decode(struct stream *stream, struct stream_output *output, GError *
   for (size_t i = 0; i < kind->field_count; i++) {
     const struct trace_field *field = &kind->fields[i];
     if (!codec_decode_field(&stream->decoder, field->type, &event->values[i]))
-      return bad_event(stream, "is malformed", error);
+      return stream_refuse_event(stream, "is malformed", error);
     if (field->offset >= 0)
       memcpy((char *)&event->as + field->offset, &event->values[i], value_size(field->type));
   }

@@ -54,6 +54,7 @@ struct trace *trace_open(const char *path, GError **error) {
 void trace_close(struct trace *trace) {
   g_ptr_array_unref(trace->processes);
   g_hash_table_unref(trace->store->distinct_sites);
+  g_hash_table_unref(trace->store->call_ids);
   g_ptr_array_unref(trace->sites);
   g_ptr_array_unref(trace->clocks);
   g_clear_pointer(&trace->store->stamps, g_array_unref);
