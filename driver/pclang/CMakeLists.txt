@@ -1,12 +1,12 @@
 # pclang runs the clang and lld that the plugin was built for.
 execute_process(COMMAND llvm-config-19 --bindir OUTPUT_VARIABLE llvm_bin_dir
                 OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
-pkg_check_modules(PCLANG_GLIB REQUIRED IMPORTED_TARGET glib-2.0)
+pkg_check_modules(PCLANG_LIBRARIES REQUIRED IMPORTED_TARGET glib-2.0 libelf)
 
-add_executable(pclang clang.c fail.c main.c mpi.c request.c response.c tracing.c)
+add_executable(pclang clang.c fail.c main.c model.c mpi.c request.c response.c survey.c tracing.c)
 target_compile_definitions(pclang PRIVATE PCLANG_LLVM_BIN_DIR="${llvm_bin_dir}"
                            PCLANG_LIBRARY_DIR="${PCLANG_LIBRARY_DIR}")
-target_link_libraries(pclang PRIVATE PkgConfig::PCLANG_GLIB)
+target_link_libraries(pclang PRIVATE spec_file PkgConfig::PCLANG_LIBRARIES)
 add_custom_command(TARGET pclang POST_BUILD
                    COMMAND ${CMAKE_COMMAND} -E create_symlink pclang ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/pclang++)
 install(TARGETS pclang RUNTIME DESTINATION bin)

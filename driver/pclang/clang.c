@@ -5,6 +5,9 @@
 #include "driver/pclang/response.h"
 
 #include <errno.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 // Returns a null-terminated command. `first_option` may be null.
@@ -63,4 +66,18 @@ void clang_exec(const struct request *request) {
     execv(command[0], command);
   }
   fail_to_run(command[0], g_strerror(errno));
+}
+
+int clang_run(const struct request *request) {
+  enum { SIGNAL_STATUS = 128 };
+  (void)signal(SIGCHLD, SIG_DFL);
+  pid_t child = fork();
+  if (child == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    clang_exec(request);
+  }
+  int status = 0;
+  if (child < 0 || waitpid(child, &status, 0) < 0)
+    fail("cannot run clang: %s", g_strerror(errno));
+  return WIFEXITED(status) ? WEXITSTATUS(status) : SIGNAL_STATUS + WTERMSIG(status);
 }

@@ -9,5 +9,7 @@ bool clang_would_link(const struct request *request);
 
 // Replaces this process.
 _Noreturn void clang_exec(const struct request *request);
+// Runs it as a child, and returns its status as a shell shows it.
+int clang_run(const struct request *request);
 
 #endif

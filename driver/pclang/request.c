@@ -19,7 +19,7 @@ struct parser {
 static bool takes_value(const char *option) {
   return (g_str_has_prefix(option, "-X") && !strchr(option, '=') && option[2]) ||
          IS_ONE_OF(option, "-o", "-l", "-mllvm", "-MF", "-MT", "-MQ", "-MJ", "-D", "-U", "-I", "-L",
-                   "-include");
+                   "-include", "--output");
 }
 
 static void note_library(struct request *request, const char *word) {
@@ -71,6 +71,8 @@ static void note_option(struct parser *parser, const char *option) {
     request->narrow_flag = g_str_equal(option, "-m64") ? NULL : option;
   else if (IS_ONE_OF(option, "-flto", "-fno-lto") || g_str_has_prefix(option, "-flto="))
     request->uses_lto = !g_str_equal(option, "-fno-lto");
+  else if (g_str_has_prefix(option, "-o") || g_str_has_prefix(option, "--output="))
+    request->output = option + strlen(option[1] == 'o' ? "-o" : "--output=");
   else if (g_str_has_prefix(option, "-O"))
     request->is_unoptimised = g_str_equal(option, "-O0");
   else if (g_str_has_prefix(option, "-fuse-ld=") || g_str_has_prefix(option, "--ld-path="))
@@ -86,19 +88,23 @@ static void note_option(struct parser *parser, const char *option) {
 // Returns false if the option is one for clang.
 static bool take_own_option(struct request *request, const char *option) {
   static const char ignorelist[] = "-fparallel-trace-ignorelist=";
+  static const char model[] = "-fparallel-trace-model=";
   if (IS_ONE_OF(option, "-fparallel-trace", "-fparallel-trace=full", "-fparallel-trace=sync")) {
     request->traces = true;
     request->is_sync = g_str_has_suffix(option, "=sync");
   } else if (g_str_has_prefix(option, ignorelist)) {
     g_ptr_array_add(request->ignorelists, (char *)option + strlen(ignorelist));
+  } else if (g_str_has_prefix(option, model)) {
+    request->traces = true;
+    request->model = option + strlen(model);
   } else if (g_str_equal(option, "-fno-parallel-trace")) {
     request->traces = false;
   } else if (g_str_equal(option, "--mpi")) {
     request->wants_mpi = true;
   } else if (g_str_has_prefix(option, "-fparallel-trace")) {
     fail("unsupported option '%s'; this version has -fparallel-trace, -fparallel-trace=full, "
-         "-fparallel-trace=sync and %sFILE",
-         option, ignorelist);
+         "-fparallel-trace=sync, %sFILE and %sFILE",
+         option, ignorelist, model);
   } else {
     return false;
   }
@@ -120,6 +126,7 @@ struct request request_parse(char **argv) {
   struct parser parser = {.request = {.arguments = g_ptr_array_new(),
                                       .trailing = g_ptr_array_new(),
                                       .ignorelists = g_ptr_array_new(),
+                                      .output = "a.out",
                                       .is_cxx = strstr(name, "++") != NULL}};
   struct request *request = &parser.request;
   const char *previous_linker_word = "";
@@ -134,6 +141,8 @@ struct request request_parse(char **argv) {
       if (g_str_equal(option, "-Xlinker")) {
         note_linker_word(request, previous_linker_word, *at);
         previous_linker_word = *at;
+      } else if (IS_ONE_OF(option, "-o", "--output")) {
+        request->output = *at;
       } else if (g_str_equal(option, "-l")) {
         g_autofree char *joined = g_strconcat(option, *at, NULL);
         note_library(request, joined);

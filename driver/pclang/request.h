@@ -9,6 +9,8 @@ struct request {
   GPtrArray *arguments;    // for clang: all before `--` but pclang's own flags
   GPtrArray *trailing;     // `--` and the inputs after it
   GPtrArray *ignorelists;  // paths
+  const char *model;       // the spec file of -fparallel-trace-model, if given
+  const char *output;      // of a link
   bool is_cxx;             // called as pclang++
   bool traces;             // -fparallel-trace
   bool is_sync;            // -fparallel-trace=sync

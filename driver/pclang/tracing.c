@@ -72,7 +72,16 @@ static void add_ignorelist(struct request *request, const char *path) {
   add_for_compiler(request, g_strconcat("-fdepfile-entry=", path, NULL));
 }
 
-static void add_plugin(struct request *request) {
+// The pass tells loops by the names of their blocks.
+static void add_model(struct request *request, const struct model *model) {
+  g_autoptr(GPtrArray) options = model_pass_options(model, request->model);
+  for (guint i = 0; i < options->len; i++)
+    add_for_plugin(request, options->pdata[i]);
+  add(request, "-fno-discard-value-names");
+  add_for_compiler(request, g_strconcat("-fdepfile-entry=", request->model, NULL));
+}
+
+static void add_plugin(struct request *request, const struct model *model) {
   add(request, "--start-no-unused-arguments");
   add(request, option_with_file("-fpass-plugin=", "pclang-pass.so"));
   // Naming a format for optimisation records, with no file for them, makes clang track source locations
@@ -84,6 +93,8 @@ static void add_plugin(struct request *request) {
     add_for_plugin(request, "-partrace-sync");
   for (guint i = 0; i < request->ignorelists->len; i++)
     add_ignorelist(request, request->ignorelists->pdata[i]);
+  if (model)
+    add_model(request, model);
   add(request, "--end-no-unused-arguments");
 }
 
@@ -147,9 +158,9 @@ void tracing_offer_header(struct request *request) {
 
 void tracing_offer_shim(struct request *request) { add_for_linker(request, library_file("partrace-shim.a")); }
 
-void tracing_add_flags(struct request *request, bool links) {
+void tracing_add_flags(struct request *request, const struct model *model, bool links) {
   refuse_conflicts(request, links);
-  add_plugin(request);
+  add_plugin(request, model);
   if (!links)
     return;
   add_link_time_plugin(request);

@@ -2,10 +2,11 @@
 #ifndef PCLANG_TRACING_H
 #define PCLANG_TRACING_H
 
-#include "driver/pclang/request.h"
+#include "driver/pclang/model.h"
 
 // Exits with an error if the request cannot be traced.
-void tracing_add_flags(struct request *request, bool links);
+// `model` may be null.
+void tracing_add_flags(struct request *request, const struct model *model, bool links);
 
 // For a library that is linked without the flag, which libtool drops. Only instrumented objects pull it in.
 void tracing_offer_shim(struct request *request);

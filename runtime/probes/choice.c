@@ -69,6 +69,15 @@ void choice_log(void) {
     log_request(&requests[i]);
 }
 
+void choice_default_to_none(void) {
+  lock_acquire(&lock);
+  if (!*options.functions && !request_count) {
+    options.functions = "!*";
+    choice_log();
+  }
+  lock_release(&lock);
+}
+
 // Opening the folder first makes a network file system look again for a file that it found missing.
 static size_t read_new_text(void) {
   long folder = OS_CALL(open, folder_path(), O_RDONLY | O_DIRECTORY);

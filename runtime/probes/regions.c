@@ -8,6 +8,7 @@ enum { REGION_DEPTH = 200 };
 
 struct region {
   const char *activity; // null for one of <partrace.h>
+  uint32_t repeats;     // how often the activity has begun again inside itself
   uint32_t site;
   uint32_t label : 24;
   uint32_t timed_depth : 8;
@@ -35,11 +36,22 @@ static void pop(struct hook *hook) {
   depth--;
 }
 
+// Null if there is none.
+static struct region *find_innermost(const char *activity) {
+  for (uint32_t index = depth; index-- > 0;)
+    if (regions[index].activity == activity)
+      return &regions[index];
+  return NULL;
+}
+
 static void begin(enum label_category category, const char *name) {
   struct hook hook;
   if (!annotation_enter(&hook))
     return;
-  if (depth == REGION_DEPTH)
+  struct region *same = category == LABEL_ACTIVITY && !unlogged_depth ? find_innermost(name) : NULL;
+  if (same)
+    same->repeats++;
+  else if (depth == REGION_DEPTH)
     unlogged_depth++;
   else
     push(&hook, (struct region){.activity = category == LABEL_ACTIVITY ? name : NULL,
@@ -49,13 +61,10 @@ static void begin(enum label_category category, const char *name) {
 }
 
 // Regions of the other kind inside it are split in two. Activities inside an activity were left by a jump.
-static void end_innermost(struct hook *hook, const char *activity) {
+static void end_region(struct hook *hook, const struct region *region) {
+  const char *activity = region->activity;
   uint32_t old_depth = depth;
-  uint32_t inside = depth;
-  while (inside && regions[inside - 1].activity != activity)
-    inside--;
-  if (!inside)
-    return;
+  uint32_t inside = (uint32_t)(region - regions) + 1;
   while (depth >= inside)
     pop(hook);
   for (; inside < old_depth; inside++)
@@ -67,10 +76,13 @@ static void end(const char *activity) {
   struct hook hook;
   if (!annotation_enter(&hook))
     return;
+  struct region *region = find_innermost(activity);
   if (unlogged_depth)
     unlogged_depth--;
-  else
-    end_innermost(&hook, activity);
+  else if (region && region->repeats)
+    region->repeats--;
+  else if (region)
+    end_region(&hook, region);
   hook_leave(&hook);
 }
 

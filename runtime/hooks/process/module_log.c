@@ -5,6 +5,7 @@
 #include "runtime/log/format.h"
 #include "runtime/log/writer.h"
 #include "runtime/os/system.h"
+#include "runtime/probes/model.h"
 #include "runtime/process/folder.h"
 
 #include <errno.h>
@@ -91,4 +92,5 @@ void module_log(const struct dl_phdr_info *info, uintptr_t start, uintptr_t end,
                              .build_id = id,
                              .instrumented = is_instrumented | module_notes_unchecked_parts(info),
                              .copy = text_of(copy)});
+  model_log(info);
 }
