@@ -14,6 +14,7 @@ struct hold {
   const struct model_thread *thread;
   const struct trace_site *site;
   uint64_t begin;
+  uint64_t event;
   uint64_t recursion;
   uint32_t slot;
   bool is_shared;
@@ -118,8 +119,8 @@ static void begin_hold(struct locks *locks, struct lock *lock, bool is_shared, s
     g_array_set_size(holder->free_slots, holder->free_slots->len - 1);
   }
   struct hold *hold = g_new(struct hold, 1);
-  *hold = (struct hold){{.data = hold}, {.data = hold}, lock,         point.thread,
-                        point.site,     point.time + 1, .slot = slot, .is_shared = is_shared};
+  *hold = (struct hold){{.data = hold}, {.data = hold}, lock,         point.thread,          point.site,
+                        point.time + 1, point.event,    .slot = slot, .is_shared = is_shared};
   g_queue_push_tail_link(&lock->holds, &hold->in_lock);
   g_queue_push_tail_link(&holder->holds, &hold->in_holder);
 }
@@ -127,7 +128,8 @@ static void begin_hold(struct locks *locks, struct lock *lock, bool is_shared, s
 static void end_hold(struct locks *locks, struct hold *hold, uint64_t time, bool is_unfinished) {
   emit_state(locks->emitter,
              &(struct model_state){MODEL_HOLD, is_unfinished, .thread = hold->thread, .site = hold->site,
-                                   .begin = hold->begin, .end = MAX(time, hold->begin + 1),
+                                   .event = hold->event, .begin = hold->begin,
+                                   .end = MAX(time, hold->begin + 1),
                                    .hold = {hold->lock->object, hold->is_shared, hold->slot}});
   struct holder *holder = &locks->holders[hold->thread->position];
   if (!holder->free_slots)
