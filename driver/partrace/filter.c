@@ -1,6 +1,7 @@
 #include "driver/partrace/filter.h"
 
 #include "driver/partrace/command.h"
+#include "viewer-export/model/crew.h"
 
 struct model *filter_open_model(const struct filter_options *options, const char *path) {
   struct model_filter filter = {
@@ -16,7 +17,8 @@ struct model *filter_open_model(const struct filter_options *options, const char
     command_fail(STATUS_USAGE, "--from %s is after the trace's end, at %.9fs", options->from,
                  (double)trace->duration / 1e9);
   filter.ranks = command_parse_ranks(trace, "--ranks", options->ranks);
-  command_warn_if_partial(trace);
+  if (!crew_is_mpi_helper())
+    command_warn_if_partial(trace);
   return model_open(trace, &filter);
 }
 

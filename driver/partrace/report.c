@@ -2,6 +2,7 @@
 #include "driver/partrace/command.h"
 #include "driver/partrace/filter.h"
 #include "driver/partrace/report/sections.h"
+#include "viewer-export/model/crew.h"
 
 #include <stdio.h>
 
@@ -142,12 +143,18 @@ static int run(char **operands) {
   GCompareFunc order = choose_order();
   struct printer printer = {as_json, .top = choose_top()};
   struct model *model = filter_open_model(&cut, operands[0]);
-  struct performance *baseline = baseline_path ? analyse(filter_open_model(&cut, baseline_path)) : NULL;
-  struct performance *performance = analyse(model);
+  struct model *earlier = baseline_path ? filter_open_model(&cut, baseline_path) : NULL;
+  GError *error = NULL;
+  crew_enlist_mpi(&error);
+  command_check(error);
+  struct performance *performance = analyse(model); // under mpirun, only rank 0 returns
+  struct performance *baseline = earlier ? analyse(earlier) : NULL;
   struct critical_path *path = chosen & 1U << SECTION_path ? find_path(performance) : NULL;
   if (order)
     g_array_sort(performance->flat, order);
 
+  g_autofree char *source_folder = sheet_find_source_folder(model->trace);
+  printer.source_folder = source_folder;
   print(&(struct report){&printer, performance, path, baseline}, chosen);
   g_clear_pointer(&path, critical_path_free);
   g_clear_pointer(&baseline, release);

@@ -4,6 +4,7 @@
 #include "driver/partrace/filter.h"
 #include "driver/partrace/json.h"
 #include "driver/partrace/text.h"
+#include "viewer-export/model/crew.h"
 #include "viewer-export/tables/tables.h"
 
 #include <math.h>
@@ -138,6 +139,8 @@ static void answer(struct model *model, const char *query) {
 }
 
 static int run(char **operands) {
+  if (crew_is_mpi_helper())
+    return 0;
   if (lists_tables) {
     if (as_json)
       describe_tables_as_json();

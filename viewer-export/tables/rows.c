@@ -196,7 +196,7 @@ static void take_state(void *context, const struct model_state *state) {
     add_hold(rows, thread, state);
   else if (state->kind == MODEL_TRANSFER && wants(rows, TABLE_transfers))
     add_transfer(rows, state);
-  else if (is_in_calls(state->kind) && wants(rows, TABLE_calls))
+  else if (is_in_calls(state->kind) && !profile_is_recorders(state) && wants(rows, TABLE_calls))
     add_call(rows, state, self);
 }
 
@@ -326,7 +326,8 @@ bool rows_fill(sqlite3 *database, unsigned wanted, struct model *model, GError *
                             .link = take_link,
                             .instant = take_instant,
                             .counter = take_counter,
-                            .communicator = take_communicator};
+                            .communicator = take_communicator,
+                            .takes_internal_calls = true};
   if (!*error && model_read(model, &sink, error))
     add_functions(&rows);
 

@@ -98,11 +98,13 @@ static unsigned find_mentioned(const char *query) {
   return mentioned;
 }
 
+static const char read_only[] =
+    "a query can only read; 'partrace export --format sqlite' gives a file to change";
+
 static void refuse(const struct tables *tables, const char *query, GError **error) {
   g_autoptr(GString) message = g_string_new(sqlite3_errmsg(tables->database));
   if (sqlite3_errcode(tables->database) == SQLITE_AUTH)
-    g_string_assign(message,
-                    "a query can only read; 'partrace export --format sqlite' gives a file to change");
+    g_string_assign(message, read_only);
   bool lacks_table = g_str_has_prefix(message->str, "no such table");
   unsigned listed = g_str_has_prefix(message->str, "no such column") ? find_mentioned(query) : 0;
   for (enum table_id table = 0; table < TABLE_COUNT; table++) {
@@ -136,6 +138,8 @@ sqlite3_stmt *tables_prepare(struct tables *tables, const char *query, GError **
   else if (!statement || holds_statement(database, rest))
     g_set_error(error, TABLES_ERROR, TABLES_ERROR_QUERY, "a query is one statement, but this holds %s",
                 statement ? "more" : "none");
+  else if (!sqlite3_stmt_readonly(statement)) // VACUUM does not ask the authoriser
+    g_set_error_literal(error, TABLES_ERROR, TABLES_ERROR_QUERY, read_only);
   sqlite3_set_authorizer(database, NULL, NULL);
   if (*error || !fill(tables, find_mentioned(query), error))
     g_clear_pointer(&statement, sqlite3_finalize);

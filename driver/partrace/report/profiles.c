@@ -108,7 +108,8 @@ static void print_path_lines(const struct report *report, const struct critical_
   static const char *const parts[] = {[PATH_IN_CALL] = "in call",
                                       [PATH_BEFORE_CALL] = "before",
                                       [PATH_IN_BODY] = "in body",
-                                      [PATH_IN_RECORDER] = "in recorder"};
+                                      [PATH_IN_RECORDER] = "in recorder",
+                                      [PATH_OUTSIDE] = "outside"};
   guint shown = report_count_shown(report, path->lines);
   sheet_begin(report->printer, SHEET_path_lines);
   for (guint i = 0; i < shown; i++) {

@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 // Those up to SHARE are numbers.
-enum column_type { COUNT, TIME, BYTES, CHANGE, SHARE, ADDRESS, FLAG, TEXT, NAME, PLACE, THREAD };
+enum column_type { COUNT, TIME, BYTES, CHANGE, SHARE, ADDRESS, FLAG, TEXT, POSITION, NAME, PLACE, THREAD };
 
 struct column {
   const char *key;
@@ -41,21 +41,23 @@ static const struct {
 
 #define VALUE(type) (*(SHEET_TYPE_##type const *)value)
 
-char *sheet_describe_place(const struct trace_site *site) {
-  GString *out = g_string_new(NULL);
-  text_append(out, site->function, -1);
-  if (*site->function && *site->file)
-    g_string_append(out, " at ");
-  text_append_position(out, site->file, site->line, 0);
-  return g_string_free(out, false);
+char *sheet_find_source_folder(const struct trace *trace) {
+  const char *first = NULL;
+  size_t length = 0;
+  for (guint i = 0; i < trace->sites->len; i++) {
+    const char *file = ((const struct trace_site *)trace->sites->pdata[i])->file;
+    if (*file != '/' || g_str_has_prefix(file, "/usr/"))
+      continue;
+    if (!first)
+      length = strlen(first = file);
+    while (length && (first[length - 1] != '/' || strncmp(first, file, length) != 0))
+      length--;
+  }
+  return length > 1 ? g_strndup(first, length) : g_strdup("");
 }
 
-static char *format_place(const struct trace_site *site, bool follows_name) {
-  if (!follows_name)
-    return sheet_describe_place(site);
-  GString *out = g_string_new(NULL);
-  text_append_position(out, site->file, site->line, 0);
-  return g_string_free(out, false);
+static const char *shorten(const struct printer *printer, const char *file) {
+  return g_str_has_prefix(file, printer->source_folder) ? file + strlen(printer->source_folder) : file;
 }
 
 // The long names of C++ would push all later columns off the screen.
@@ -69,7 +71,18 @@ static char *format_name(struct sheet_name name) {
                          name.mark ? name.mark : "");
 }
 
-static char *format_cell(enum column_type type, const void *value, bool follows_name) {
+static char *format_place(const struct printer *printer, const struct trace_site *site, bool follows_name) {
+  GString *out = g_string_new(NULL);
+  if (!follows_name && *site->function) {
+    g_autofree char *function = format_name((struct sheet_name){.text = site->function});
+    g_string_append_printf(out, "%s%s", function, *site->file ? " at " : "");
+  }
+  text_append_position(out, shorten(printer, site->file), site->line, 0);
+  return g_string_free(out, false);
+}
+
+static char *format_cell(const struct printer *printer, enum column_type type, const void *value,
+                         bool follows_name) {
   switch (type) {
   case COUNT:
     return g_strdup_printf("%" PRIu64, VALUE(COUNT));
@@ -85,10 +98,12 @@ static char *format_cell(enum column_type type, const void *value, bool follows_
     return isfinite(VALUE(SHARE)) ? g_strdup_printf("%.1f%%", 100 * VALUE(SHARE)) : g_strdup("");
   case TEXT:
     return text_printable(VALUE(TEXT) ? VALUE(TEXT) : "");
+  case POSITION:
+    return text_printable(VALUE(POSITION) ? shorten(printer, VALUE(POSITION)) : "");
   case NAME:
     return format_name(VALUE(NAME));
   case PLACE:
-    return format_place(VALUE(PLACE), follows_name);
+    return format_place(printer, VALUE(PLACE), follows_name);
   case THREAD:
     return g_strdup_printf("%u.%u", VALUE(THREAD)->rank, VALUE(THREAD)->recorded->number);
   default:
@@ -120,6 +135,7 @@ static void set_member(json_object *row, const struct column *column, const void
     json_set(row, column->key, json_object_new_boolean(VALUE(FLAG)));
     break;
   case TEXT:
+  case POSITION:
     json_set(row, column->key, json_text(VALUE(TEXT)));
     break;
   case NAME:
@@ -216,7 +232,7 @@ void sheet_add(struct printer *printer, const void *line) {
   for (const struct column *column = sheets[printer->sheet].columns(); column->key; column++) {
     if (column->heading)
       columns_add(printer->columns,
-                  format_cell(column->type, (const char *)line + column->offset, follows_name),
+                  format_cell(printer, column->type, (const char *)line + column->offset, follows_name),
                   column->type <= SHARE);
     follows_name |= column->type == NAME;
   }

@@ -27,6 +27,7 @@ struct sheet_name {
 #define SHEET_TYPE_SHARE double
 #define SHEET_TYPE_FLAG bool
 #define SHEET_TYPE_TEXT const char *
+#define SHEET_TYPE_POSITION const char *
 #define SHEET_TYPE_NAME struct sheet_name
 #define SHEET_TYPE_PLACE const struct trace_site *
 #define SHEET_TYPE_THREAD const struct model_thread *
@@ -42,7 +43,8 @@ struct sheet_name {
 
 struct printer {
   bool as_json;
-  guint top; // the most rows of a ranked table
+  guint top;                 // the most rows of a ranked table
+  const char *source_folder; // what the text leaves out of a file's name; may be empty
   // Private.
   bool needs_comma;
   enum sheet_id sheet;
@@ -62,7 +64,8 @@ void sheet_add(struct printer *printer, const void *line);
 // The text says how many rows were left out.
 void sheet_end(struct printer *printer, guint left_out);
 
-// Like "solve at a.c:12". The caller frees it with g_free.
-char *sheet_describe_place(const struct trace_site *site);
+// The folder, with its slash, of all the trace's source files but the system's. The caller frees it with
+// g_free.
+char *sheet_find_source_folder(const struct trace *trace);
 
 #endif

@@ -18,6 +18,7 @@ enum path_part {
   PATH_BEFORE_CALL, // in the program's own code that led up to the site
   PATH_IN_BODY,     // elsewhere in the function, construct or region that the site opens
   PATH_IN_RECORDER,
+  PATH_OUTSIDE, // of all timed functions
 };
 
 struct path_line {

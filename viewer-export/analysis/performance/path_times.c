@@ -59,6 +59,8 @@ static struct tally_key choose_line(const struct model_state *state, const struc
   if (part == PATH_IN_BODY && next && next->kind != MODEL_FUNCTION && next->site->id) {
     part = PATH_BEFORE_CALL;
     state = next;
+  } else if (state->kind == MODEL_LIFE) {
+    part = PATH_OUTSIDE;
   }
   return (struct tally_key){state->site->id, (uint64_t)part << 32 | call_of(state)};
 }
@@ -162,7 +164,8 @@ bool critical_path_measure(struct critical_path *path, struct model *model, GErr
     const struct path_segment *segment = &g_array_index(path->segments, struct path_segment, i);
     add_stretch(&measuring.threads[segment->thread], segment);
   }
-  courier_read(&measuring.courier, model, (struct model_sink){.state = take_state}, error);
+  courier_read(&measuring.courier, model,
+               (struct model_sink){.state = take_state, .work = "measuring the critical path"}, error);
   path->functions = profile_list_flat(measuring.profile);
   path->lines = list_lines(model->trace, &measuring.all_lines);
 

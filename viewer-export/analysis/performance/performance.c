@@ -3,6 +3,7 @@
 
 #include "viewer-export/analysis/performance/contention.h"
 #include "viewer-export/analysis/performance/efficiency.h"
+#include "viewer-export/analysis/performance/naming.h"
 #include "viewer-export/analysis/performance/rank_waits.h"
 #include "viewer-export/analysis/performance/sharing.h"
 
@@ -118,7 +119,9 @@ static void gather(struct gathering *gathering, GError **error) {
   courier_read(&survey->courier, gathering->performance->model,
                (struct model_sink){.state = survey_take_state,
                                    .link = survey_take_link,
-                                   .collective = rank_waits_take_collective},
+                                   .instant = survey_take_instant,
+                                   .collective = rank_waits_take_collective,
+                                   .work = "analysing"},
                error);
   survey_clear(survey);
 }
@@ -145,6 +148,7 @@ struct performance *performance_analyse(struct model *model, GError **error) {
   profile_free(gathering.profile);
   performance->locks = contention_list(model, locks);
   performance->variables = sharing_list(model, addresses);
+  naming_apply(performance);
   g_array_sort(performance->traffic, compare_pairs);
   rank_waits_add_finalize(performance);
   sum_waits(performance);

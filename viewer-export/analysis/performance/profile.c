@@ -109,7 +109,7 @@ static struct profile_level *open_level(struct thread_profile *profile, const st
       opened = opened->parent;
     uint32_t node = depth ? profile->levels[depth - 1].node : 0;
     uint32_t host = depth ? ((struct thread_node *)tally_at(&profile->nodes, node))->host : 0;
-    struct tally_key key = {place(host, profile_is_recorders(opened) ? 0 : opened->site->id),
+    struct tally_key key = {profile_is_recorders(opened) ? 0 : place(host, opened->site->id),
                             (uintptr_t)profile_name(opened)};
     uint32_t found = tally_locate(&profile->nodes, key);
     node = found
@@ -133,8 +133,12 @@ uint64_t thread_profile_add(struct thread_profile *profile, const struct model_s
     deepen(profile, state->depth);
   struct profile_level *level = open_level(profile, state, filter);
   uint64_t self = duration - MIN(level->children, duration);
-  if (state->depth)
+  bool is_stall = profile_is_recorders(state);
+  if (state->depth) {
     level[-1].children += duration;
+    level[-1].stalls += level->stalls + (is_stall ? self : 0);
+  }
+  duration = is_stall ? self : duration - MIN(level->stalls, duration);
   level->begin = UINT64_MAX;
 
   struct thread_node *node = tally_at(&profile->nodes, level->node);

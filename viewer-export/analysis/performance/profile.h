@@ -13,7 +13,7 @@ struct profile_entry {
   // A function's definition, or a construct's place. A wrapped call or a region has one only in the tree.
   const struct trace_site *site;
   uint64_t count;
-  uint64_t total; // a recursion counts once
+  uint64_t total; // a recursion counts once, and the recorder's stalls not at all
   uint64_t self;
   uint64_t minimum; // of one call
   uint64_t maximum;
@@ -28,6 +28,7 @@ struct profile_entry {
 struct profile_level {
   uint64_t begin;    // tells the open state at this depth from earlier ones
   uint64_t children; // their time so far
+  uint64_t stalls;   // the recorder's part of that, at any depth
   uint32_t node;
 };
 

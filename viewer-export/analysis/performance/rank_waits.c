@@ -1,26 +1,27 @@
 #include "viewer-export/analysis/performance/rank_waits.h"
 
-void rank_waits_take_probe(struct survey *survey, const struct model_state *call) {
-  struct stay stay = stay_of_call(call);
-  if (stay.call != CALL_MPI_Probe && stay.call != CALL_MPI_Mprobe)
-    return;
-  survey->threads[stay.thread].has_probed = true;
+void rank_waits_take_probe(struct survey *survey, struct stay stay) {
+  survey->has_probes = survey->threads[stay.thread].has_probed = true;
   survey_add_delay(survey, stay.thread,
                    (struct delay){stay.begin, stay.end, stay.site, .cause = DELAY_PROBE, .call = stay.call});
 }
 
+// Most messages delay nobody, which their times show without a look at anything that they point to.
 void rank_waits_take_message(struct survey *survey, const struct model_link *message) {
   const struct model_filter *filter = &survey->model->filter;
-  struct stay receive = stay_until(&message->to, filter);
-  struct deed send = deed_at(&message->from);
-  if (!survey_blame(survey, receive, send, CAUSE_late_sender) && survey->threads[receive.thread].has_probed &&
-      send.thread != receive.thread)
+  const struct model_point *completed = &message->completed;
+  if (message->from.time > message->to.entered) {
+    survey_blame(survey, stay_until(&message->to, filter), deed_at(&message->from), CAUSE_late_sender);
+  } else if (survey->has_probes && survey->threads[message->to.thread->index].has_probed &&
+             message->from.thread != message->to.thread) {
+    struct stay receive = stay_until(&message->to, filter);
+    struct deed send = deed_at(&message->from);
     survey_add_delay(survey, receive.thread,
                      (struct delay){receive.begin, send.time, receive.site, send.site, send.thread,
                                     CAUSE_late_sender, receive.call});
-  if (message->completed.thread && message->posted.thread)
-    survey_blame(survey, stay_until(&message->completed, filter), deed_at(&message->posted),
-                 CAUSE_late_receiver);
+  }
+  if (completed->thread && message->posted.thread && message->posted.time > completed->entered)
+    survey_blame(survey, stay_until(completed, filter), deed_at(&message->posted), CAUSE_late_receiver);
 }
 
 static bool spreads_from_root(enum call_id call) {

@@ -4,7 +4,7 @@
 
 #include "viewer-export/analysis/performance/survey.h"
 
-void rank_waits_take_probe(struct survey *survey, const struct model_state *call);
+void rank_waits_take_probe(struct survey *survey, struct stay stay);
 void rank_waits_take_message(struct survey *survey, const struct model_link *message);
 // The context is the survey.
 void rank_waits_take_collective(void *context, const struct model_collective *collective);

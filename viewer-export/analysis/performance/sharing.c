@@ -31,12 +31,14 @@ void sharing_take_transfer(struct process_survey *process, const struct model_st
   bool has_changed_hands = line->last_thread != thread;
   line->last_thread = thread;
   line->transfers++;
+  uint64_t line_writes = line->writes += transfer->transfer.is_write;
 
   struct address_sums *sums = tally_obtain(addresses, transfer->transfer.address, 0);
   if (has_changed_hands && sums->last_thread)
     ++*(sums->last_thread == thread ? &sums->after_self : &sums->after_other);
   sums->last_thread = thread;
   sums->transfers++;
+  sums->line_writes = line_writes;
   sums->writes += transfer->transfer.is_write;
   sums->stall_time += transfer->end - transfer->begin;
   if (transfer->transfer.is_write || !sums->writes)
@@ -67,8 +69,9 @@ GArray *sharing_list(const struct model *model, GArray *sums) {
   GArray *entries = g_array_new(false, false, sizeof(struct variable_entry));
   for (guint i = 0; i < MIN(sums->len, LISTED_ADDRESSES); i++) {
     const struct address_sums *address = &g_array_index(sums, struct address_sums, i);
-    // What is written once and then only read moves because of its neighbours.
-    bool is_written = address->writes > 1;
+    // What is written once and then only read moves because of its neighbours. An update can be logged
+    // as a read, so that is believed only where the neighbours' writes were seen.
+    bool is_written = address->writes > 1 || address->line_writes < FEW_TRANSFERS;
     struct variable_entry entry = {
         .address = address->key.first,
         .transfers = address->transfers,

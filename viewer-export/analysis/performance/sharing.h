@@ -5,9 +5,11 @@
 #include "viewer-export/analysis/performance/survey.h"
 
 struct address_sums {
-  struct tally_key key; // an address and 0; or a cache line and 1, which has only transfers and a last thread
+  struct tally_key
+      key; // an address and 0; or a cache line and 1, with only transfers, writes and last_thread
   uint64_t transfers;
   uint64_t writes;
+  uint64_t line_writes; // to any address of its line, up to its last transfer
   uint64_t stall_time;
   // Transfers of the line from another thread, by who had last wanted this address.
   uint64_t after_other;

@@ -85,8 +85,10 @@ static void take_call(struct survey *survey, struct thread_survey *thread, const
   if (activity != ACTIVITY_USEFUL &&
       (state->is_unfinished || (call->role == ROLE_omp_idle && !state->call.result)))
     times->last_active = state->begin;
-  else if (call->role == ROLE_mpi_probe)
-    rank_waits_take_probe(survey, state);
+  else if (call->id == CALL_MPI_Probe || call->id == CALL_MPI_Mprobe)
+    rank_waits_take_probe(survey, stay_of_call(state));
+  else if (call->role == ROLE_mpi_probe || call->role == ROLE_mpi_wait)
+    thread->last_poll_end = state->end;
   else if (activity == ACTIVITY_SYNC)
     thread_waits_take_call(survey, state);
 }
@@ -130,6 +132,7 @@ void survey_take_state(void *context, const struct model_state *state) {
     return;
   uint64_t self =
       thread_profile_add(&thread->profile, state, state->end - state->begin, &survey->model->filter);
+  thread->last_poll_end = 0;
   switch (state->kind) {
   case MODEL_CALL:
     take_call(survey, thread, state, self);
@@ -151,6 +154,22 @@ void survey_take_state(void *context, const struct model_state *state) {
   default:
     break;
   }
+}
+
+// Polls are only counted. If they leave no room for work between them, they are one long probe.
+void survey_take_instant(void *context, const struct model_instant *instant) {
+  enum { LONGEST_IDLE_POLL = 2000 };
+  struct survey *survey = context;
+  struct thread_survey *thread = &survey->threads[instant->thread->index];
+  if (instant->kind != MODEL_POLLS || !instant->call || !thread->last_poll_end)
+    return;
+  struct stay stay = {thread->last_poll_end, instant->time, instant->thread->index, instant->site->id,
+                      instant->call->id};
+  thread->last_poll_end = 0;
+  if (stay.end <= stay.begin || (stay.end - stay.begin) / LONGEST_IDLE_POLL > instant->value)
+    return;
+  spend(&thread->times, ACTIVITY_MPI, stay.end - stay.begin);
+  rank_waits_take_probe(survey, stay);
 }
 
 void survey_take_link(void *context, const struct model_link *link) {
@@ -182,7 +201,7 @@ void survey_start(struct survey *survey, const struct model *model,
                             model,
                             g_new0(struct thread_survey, model->thread_count + 1),
                             g_new0(struct process_survey, model->processes->len + 1),
-                            TALLY_OF(struct traffic_sums)};
+                            .traffic = TALLY_OF(struct traffic_sums)};
   struct process_survey *process = survey->processes;
   for (size_t i = 0; i < model->thread_count; i++) {
     process += i && model->threads[i].rank != model->threads[i - 1].rank;

@@ -39,6 +39,7 @@ struct thread_survey {
   struct delay *delays; // null if there is none
   uint32_t delay_count;
   bool has_probed;
+  uint64_t last_poll_end;  // 0 unless its last state was a call that can poll for messages
   uint32_t outermost_site; // of the last function that ended at depth 1
   uint64_t woken;          // in its last condition wait; 0 if nothing woke it
   struct stay last_stay;   // its last call of synchronisation
@@ -53,6 +54,7 @@ struct survey {
   struct thread_survey *threads;
   struct process_survey *processes;
   struct tally traffic; // of struct traffic_sums
+  bool has_probes;
 };
 
 struct traffic_sums {
@@ -65,6 +67,7 @@ void survey_start(struct survey *survey, const struct model *model,
                   void (*take)(void *context, const struct parcel *parcel));
 // The context of these is the survey.
 void survey_take_state(void *context, const struct model_state *state);
+void survey_take_instant(void *context, const struct model_instant *instant);
 void survey_take_link(void *context, const struct model_link *link);
 void survey_clear(struct survey *survey);
 
