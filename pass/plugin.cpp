@@ -1,4 +1,5 @@
 // The entry point for clang, lld and opt. Instrumentation comes last, so that vectorisation survives.
+#include "pass/model.h"
 #include "pass/module.h"
 #include "pass/openmp.h"
 #include "pass/sites.h"
@@ -35,6 +36,7 @@ void registerPasses(PassBuilder &builder) {
   builder.registerPipelineStartEPCallback([phase](ModulePassManager &passes, OptimizationLevel) {
     *phase = Phase::Compile;
     passes.addPass(KeepNamesPass());
+    passes.addPass(ModelPass());
     passes.addPass(MarkOpenMPPass());
   });
   auto instrument = [phase](ModulePassManager &passes, OptimizationLevel) {
