@@ -1,6 +1,6 @@
-// The critical path follows a task, a barrier and the end of a region.
+// The critical path follows a task, a barrier, the end of a region, and the serial code after it.
 // RUN: %pclang -fopenmp -O2 %s -o app && ./app
-// RUN: %python %S/Inputs/marked.py %s in_task before_barrier before_join
+// RUN: %python %S/Inputs/marked.py %s in_task before_barrier before_join at_the_end
 #include "Inputs/late.h"
 
 #include <omp.h>
@@ -10,6 +10,7 @@ static volatile int stage;
 DEFINE_LATE(in_task)
 DEFINE_LATE(before_barrier)
 DEFINE_LATE(before_join)
+DEFINE_LATE(at_the_end)
 
 __attribute__((noinline)) static void off_path(void) { nanosleep(&(struct timespec){.tv_nsec = 1000}, NULL); }
 
@@ -34,4 +35,5 @@ int main(void) {
     else
       before_join(&stage, 3);
   }
+  at_the_end(&stage, 3);
 }

@@ -21,6 +21,7 @@ void contention_take_hold(struct process_survey *process, const struct model_sta
 
 void contention_take_hand_over(struct survey *survey, struct stay stay, const struct model_link *link) {
   struct lock_sums *sums = tally_obtain(&survey->threads[stay.thread].process->locks, link->object, 0);
+  survey->threads[stay.thread].is_guarded = true;
   struct deed release = deed_at(&link->from);
   if (sums->last_hold.time && sums->last_hold.thread == release.thread)
     release.site = sums->last_hold.site;

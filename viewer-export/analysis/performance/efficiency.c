@@ -4,6 +4,7 @@
 struct lane {
   struct tally_key key; // the rank and the lane
   uint64_t useful;
+  uint64_t stalled;
   uint32_t thread; // its first
 };
 
@@ -16,11 +17,12 @@ static void widen(struct span *span, uint64_t begin, uint64_t end) {
   *span = (struct span){span->end ? MIN(span->begin, begin) : begin, MAX(span->end, end)};
 }
 
-// Until `conclude`, the mean holds the sum.
-static void compare(struct efficiency *efficiency, uint32_t thread, uint64_t useful) {
+// Until `conclude`, the mean holds the sum, and the runtime the busiest's stalls.
+static void compare(struct efficiency *efficiency, uint32_t thread, uint64_t useful, uint64_t stalled) {
   if (!efficiency->count++ || useful > efficiency->most_useful) {
     efficiency->most_useful = useful;
     efficiency->busiest = thread;
+    efficiency->runtime = stalled;
   }
   efficiency->mean_useful += useful;
 }
@@ -30,7 +32,7 @@ static void conclude(struct efficiency *efficiency, uint64_t runtime) {
     *efficiency = (struct efficiency){0};
     return;
   }
-  efficiency->runtime = MAX(runtime, efficiency->most_useful);
+  efficiency->runtime = MAX(runtime - MIN(runtime, efficiency->runtime), efficiency->most_useful);
   efficiency->mean_useful /= efficiency->count;
   efficiency->load_balance = (double)efficiency->mean_useful / (double)efficiency->most_useful;
   efficiency->communication = (double)efficiency->most_useful / (double)efficiency->runtime;
@@ -57,7 +59,8 @@ static struct span compare_rank(struct performance *performance, uint32_t first,
     span = (struct span){starter->work_begin, starter->work_end};
   if (caller) {
     uint64_t lost = caller->activities[ACTIVITY_MPI] + caller->activities[ACTIVITY_RECORDER];
-    compare(&performance->of_ranks, first, span.end - span.begin - MIN(lost, span.end - span.begin));
+    compare(&performance->of_ranks, first, span.end - span.begin - MIN(lost, span.end - span.begin),
+            caller->activities[ACTIVITY_RECORDER]);
   }
   return span;
 }
@@ -78,10 +81,11 @@ static void compare_threads(struct performance *performance) {
     if (!lane->useful)
       lane->thread = i;
     lane->useful += times->activities[ACTIVITY_USEFUL];
+    lane->stalled += times->activities[ACTIVITY_RECORDER];
   }
   for (uint32_t i = 0; i < lanes.count; i++) {
     const struct lane *lane = tally_at(&lanes, i);
-    compare(&performance->of_threads, lane->thread, lane->useful);
+    compare(&performance->of_threads, lane->thread, lane->useful, lane->stalled);
   }
   tally_clear(&lanes);
 }

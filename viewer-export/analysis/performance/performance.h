@@ -39,8 +39,8 @@ struct thread_times {
 
 // Among ranks, useful time is the time outside MPI and the recorder.
 struct efficiency {
-  uint32_t count; // of the ranks or threads that are compared; with 0, the rest is void
-  uint64_t runtime;
+  uint32_t count;   // of the ranks or threads that are compared; with 0, the rest is void
+  uint64_t runtime; // without MPI's start-up, and without the recorder's stalls on the busiest
   uint64_t mean_useful;
   uint64_t most_useful;
   uint32_t busiest;     // the thread, or a thread of the rank, that has it

@@ -19,7 +19,8 @@ static bool is_listed(const void *entry) {
   return !sums->key.second && has_moved_often(entry);
 }
 
-void sharing_take_transfer(struct process_survey *process, const struct model_state *transfer) {
+void sharing_take_transfer(const struct thread_survey *taker, const struct model_state *transfer) {
+  struct process_survey *process = taker->process;
   struct tally *addresses = &process->addresses;
   if (addresses->count >= process->address_limit + REMEMBERED_ADDRESSES) {
     tally_keep(addresses, has_moved_often);
@@ -34,8 +35,11 @@ void sharing_take_transfer(struct process_survey *process, const struct model_st
   uint64_t line_writes = line->writes += transfer->transfer.is_write;
 
   struct address_sums *sums = tally_obtain(addresses, transfer->transfer.address, 0);
-  if (has_changed_hands && sums->last_thread)
-    ++*(sums->last_thread == thread ? &sums->after_self : &sums->after_other);
+  if (has_changed_hands && sums->last_thread && sums->last_thread != thread)
+    sums->after_other++;
+  // The lock's last holder may well have used this address, after another had brought it the line.
+  else if (has_changed_hands && sums->last_thread && !taker->is_guarded)
+    sums->after_self++;
   sums->last_thread = thread;
   sums->transfers++;
   sums->line_writes = line_writes;

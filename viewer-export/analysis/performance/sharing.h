@@ -18,7 +18,7 @@ struct address_sums {
   struct deed access;   // the last write, or else the last read
 };
 
-void sharing_take_transfer(struct process_survey *process, const struct model_state *transfer);
+void sharing_take_transfer(const struct thread_survey *taker, const struct model_state *transfer);
 // Sends the process's most contended addresses, and frees the rest. It may be called again.
 void sharing_finish(struct survey *survey, struct process_survey *process);
 

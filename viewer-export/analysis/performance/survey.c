@@ -82,9 +82,10 @@ static void take_call(struct survey *survey, struct thread_survey *thread, const
   }
   if (call->role == ROLE_thread_join)
     times->joining += self;
-  if (activity != ACTIVITY_USEFUL &&
-      (state->is_unfinished || (call->role == ROLE_omp_idle && !state->call.result)))
-    times->last_active = state->begin;
+  if (call->role == ROLE_omp_idle && !state->call.result)
+    thread_waits_take_dismissal(survey, state);
+  if (activity != ACTIVITY_USEFUL && state->is_unfinished)
+    thread->unfinished = stay_of_call(state);
   else if (call->id == CALL_MPI_Probe || call->id == CALL_MPI_Mprobe)
     rank_waits_take_probe(survey, stay_of_call(state));
   else if (call->role == ROLE_mpi_probe || call->role == ROLE_mpi_wait)
@@ -103,7 +104,7 @@ static void take_life(struct survey *survey, struct thread_survey *thread, const
   struct thread_times *times = &thread->times;
   times->begin = life->begin;
   times->end = life->end;
-  times->last_active = times->last_active ?: life->end;
+  times->last_active = thread->unfinished.end == life->end ? thread->unfinished.begin : life->end;
   times->work_begin = times->work_begin ?: life->begin;
   times->work_end = MAX(times->work_end ?: life->end, times->work_begin);
   uint64_t rest = times->work_end - times->work_begin;
@@ -126,8 +127,10 @@ static void take_life(struct survey *survey, struct thread_survey *thread, const
 void survey_take_state(void *context, const struct model_state *state) {
   struct survey *survey = context;
   struct thread_survey *thread = &survey->threads[state->thread->index];
-  if (state->kind == MODEL_HOLD)
+  if (state->kind == MODEL_HOLD) {
+    thread->is_guarded = false;
     contention_take_hold(thread->process, state);
+  }
   if (!profile_takes(state))
     return;
   uint64_t self =
@@ -143,7 +146,7 @@ void survey_take_state(void *context, const struct model_state *state) {
     break;
   case MODEL_TRANSFER:
     spend(&thread->times, ACTIVITY_RECORDER, self);
-    sharing_take_transfer(thread->process, state);
+    sharing_take_transfer(thread, state);
     break;
   case MODEL_CONSTRUCT:
     thread_waits_take_construct(survey, state);
@@ -158,7 +161,7 @@ void survey_take_state(void *context, const struct model_state *state) {
 
 // Polls are only counted. If they leave no room for work between them, they are one long probe.
 void survey_take_instant(void *context, const struct model_instant *instant) {
-  enum { LONGEST_IDLE_POLL = 2000 };
+  enum { LONGEST_IDLE_POLL = 10000 };
   struct survey *survey = context;
   struct thread_survey *thread = &survey->threads[instant->thread->index];
   if (instant->kind != MODEL_POLLS || !instant->call || !thread->last_poll_end)

@@ -39,6 +39,8 @@ struct thread_survey {
   struct delay *delays; // null if there is none
   uint32_t delay_count;
   bool has_probed;
+  bool is_guarded;         // it holds a lock that it took over from another thread
+  struct stay unfinished;  // its last wait that never returned
   uint64_t last_poll_end;  // 0 unless its last state was a call that can poll for messages
   uint32_t outermost_site; // of the last function that ended at depth 1
   uint64_t woken;          // in its last condition wait; 0 if nothing woke it

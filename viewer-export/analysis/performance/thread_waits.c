@@ -164,6 +164,17 @@ void thread_waits_take_call(struct survey *survey, const struct model_state *cal
   thread->last_depth = call->depth;
 }
 
+// The worker waited for the serial code after the last region, so joining it must not take the path off that.
+void thread_waits_take_dismissal(struct survey *survey, const struct model_state *call) {
+  const struct model_thread *leader =
+      model_find_thread(survey->model, call->thread->rank, (uint64_t)call->thread->recorded->creator);
+  struct stay stay = stay_of_call(call);
+  stay.site = 0;
+  if (leader)
+    survey_blame(survey, stay, (struct deed){MIN(stay.end, leader->recorded->last_time), leader->index, 0},
+                 CAUSE_idle);
+}
+
 void thread_waits_take_construct(struct survey *survey, const struct model_state *construct) {
   if (construct->construct.kind != MODEL_TASK)
     return;

@@ -14,6 +14,8 @@ static inline bool thread_waits_is_futex(const struct trace_call *call) {
 }
 
 void thread_waits_take_call(struct survey *survey, const struct model_state *call);
+// For the omp_idle call that ends a worker.
+void thread_waits_take_dismissal(struct survey *survey, const struct model_state *call);
 void thread_waits_take_construct(struct survey *survey, const struct model_state *construct);
 void thread_waits_take_link(struct survey *survey, const struct model_link *link);
 // Frees what the process holds for these. It may be called again.

@@ -36,7 +36,7 @@ def profile():
     expect(ordered, "self name count total minimum maximum", *flat)
     tree = [(103, "main", 0), (70, "even", 1), (65, "odd", 2), (40, "leaf", 3), (15, "even", 3), (20, "leaf", 1)]
     expect(result["call_tree"], "total name depth", *tree, (3, "touch", 1), (50, "(recorder)", 0))
-    expect([result["summary"]], "useful recorder", (103, 50))
+    expect([result["summary"]], "useful recorder communication_efficiency", (103, 50, 1))
     table = partrace("sql", "profile", "SELECT * FROM functions WHERE source = 'a.c:10'")
     expect(table, "name count total minimum maximum", leaf)
     cut = partrace("report", "--from", "20us", "--to", "70us", "--sort", "total", "profile")
@@ -78,7 +78,7 @@ def exchange():
 def polling():
     """Only polls that follow one another closely are a wait."""
     first, second = mains = start(2)
-    for line, count, end in (10, 500, 100), (20, 5, 200):
+    for line, count, end in (10, 500, 100), (20, 2, 200):
         post = first.half("mpi_post", 1)
         first.call("MPI_Irecv", "mpi_immediate_receive", line, first=[post]).call("MPI_Test", "mpi_wait", line + 1)
         first.until(end).add(end, "polls", count=count)
@@ -147,15 +147,16 @@ def tasks():
     main.work("serial", 10, 50).call("omp_parallel", "omp_fork", 11, argument=1, result=2)
     main.until(100).call("omp_task", "omp_task_create", 12, argument=2).until(120)
     main.call("omp_taskwait", "omp_task_wait", 13, 201).work("after", 14, 300).call("omp_join", "omp_join", 11, 301)
-    main.until(310)
+    main.work("tail", 15, 400).call("pthread_join", "thread_join", 0, 410, argument=1)
     helper.call("omp_idle", "omp_idle", 0, 52, argument=1, result=1).until(60)
     helper.call("omp_join", "omp_join", 11, 103, result=2).work("task_body", 20, 200)
     helper.call("omp_task_end", "omp_task_end", 12, argument=2).call("omp_join", "omp_join", 11, 302)
-    helper.call("omp_idle", "omp_idle", 0, 320)
+    helper.call("omp_idle", "omp_idle", 0, 405).until(406)
     result = report("tasks", mains)
-    waits = [(100, "barrier", 11, 11), (80, "task", 13, 12), (49, "idle", None, 11), (40, "task", 11, 12)]
-    expect(result["waits"], WAITS, *waits)
-    expect_route(result, (100, 0, 0, "start"), (200, 0, 1, "task"), (310, 0, 0, "task"))
+    waits = [(103, "idle", None, None), (100, "barrier", 11, 11), (80, "task", 13, 12), (49, "idle", None, 11)]
+    expect(result["waits"], WAITS, *waits, (40, "task", 11, 12), (6, "join", None, None))
+    route = [(100, 0, 0, "start"), (200, 0, 1, "task"), (405, 0, 0, "task"), (406, 0, 1, "idle"), (410, 0, 0, "join")]
+    expect_route(result, *route)
 
 
 def sharing():
@@ -172,6 +173,19 @@ def sharing():
     variables = report("sharing", mains)["variables"]
     wanted = [("0x2000", "true sharing", 80, 80, 12), ("0x1000", "false sharing", 40, 40, 11)]
     expect(variables, "address verdict transfers stall_time line", *wanted, ("0x3008", "false sharing", 30, 30, 14))
+
+
+def guarded():
+    """The reader of a queue takes the line for `head`, and then reads `tail` without a transfer."""
+    (main,) = mains = start()
+    reader = main.spawn(2).enter("reader", 10)
+    for time in range(10, 110, 10):
+        for turn, thread in enumerate([main, reader]):
+            thread.until(time + 5 * turn).call("pthread_mutex_lock", "lock", 11, object=LOCK).until(thread.now + 1)
+            thread.transfer(12, 0x4000 + 8 * turn, thread.now + 1).call(
+                "pthread_mutex_unlock", "unlock", 13, object=LOCK
+            )
+    expect(report("guarded", mains)["variables"], "verdict transfers", ("unknown", 20))
 
 
 def comparison():
@@ -195,5 +209,17 @@ def proposal():
     expect([report("proposal", mains)["next"]], "functions kept_calls dropped_calls", wanted)
 
 
-for scenario in profile, threads, tasks, sharing, comparison, proposal, messages, exchange, polling, collectives:
+for scenario in (
+    profile,
+    threads,
+    tasks,
+    sharing,
+    guarded,
+    comparison,
+    proposal,
+    messages,
+    exchange,
+    polling,
+    collectives,
+):
     scenario()
