@@ -83,11 +83,26 @@ static void append_fields(GString *out, const struct trace_event *event, bool si
   }
 }
 
+// Null unless the event refers to a label.
+static const char *label_name(const struct trace_event *event) {
+  for (size_t i = 0; event->kind != EVENT_label && i < event->description->field_count; i++) {
+    const struct trace_field *field = &event->description->fields[i];
+    if (field->type == FIELD_UINT && g_str_equal(field->name, "label"))
+      return trace_find_label(event->process, event->values[i].number)->name;
+  }
+  return NULL;
+}
+
 void event_output_text(GString *out, const struct trace_event *event) {
   g_autofree char *name = event_name(event);
   g_string_append_printf(out, "%" PRIu64 ".%09" PRIu64 " %-10s ", event->time / NANOSECONDS_PER_SECOND,
                          event->time % NANOSECONDS_PER_SECOND, name);
   text_append(out, event->description->name, -1);
+  const char *label = label_name(event);
+  if (label) {
+    text_append(g_string_append(out, " name=\""), label, -1);
+    g_string_append_c(out, '"');
+  }
   append_fields(out, event, false);
   append_fields(out, event, true);
 }
@@ -149,6 +164,9 @@ json_object *event_output_json(const struct trace_event *event) {
   json_set_text(object, "kind", event->description->name);
 
   json_object *fields = json_object_new_object();
+  const char *label = label_name(event);
+  if (label)
+    json_set_text(fields, "name", label);
   for (size_t i = 0; i < event->description->field_count; i++) {
     const struct trace_field *field = &event->description->fields[i];
     json_set(fields, field->name, value_json(event->process, field->type, &event->values[i]));

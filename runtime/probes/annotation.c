@@ -36,6 +36,18 @@ uint64_t annotation_site(struct hook *hook) {
   return site;
 }
 
+// The encoder is quick only for a constant kind.
+static void append(struct thread *self, enum event_kind kind, uint64_t time, const void *fields) {
+  if (kind == EVENT_region_begin)
+    journal_append(self, EVENT_region_begin, time, fields);
+  else if (kind == EVENT_region_end)
+    journal_append(self, EVENT_region_end, time, fields);
+  else if (kind == EVENT_mark)
+    journal_append(self, EVENT_mark, time, fields);
+  else
+    journal_append(self, EVENT_counter, time, fields);
+}
+
 void annotation_step(struct hook *hook, enum event_kind kind, void *fields, uint64_t *tick) {
   struct thread *self = hook->thread;
   int saved_errno = errno;
@@ -47,7 +59,7 @@ void annotation_step(struct hook *hook, enum event_kind kind, void *fields, uint
     script_consume(self);
   } else if (mode_get() == MODE_RECORD) {
     journal_open(self);
-    journal_append(self, kind, clock_now(), fields);
+    append(self, kind, clock_now(), fields);
     journal_close(self);
   }
   position_advance(self);

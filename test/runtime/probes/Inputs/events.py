@@ -7,7 +7,3 @@ import subprocess
 def read_events(*trace):
     command = ["partrace", "dump", "--process", "--json", *trace]
     return json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
-
-
-def labels_of(events):
-    return {(e["rank"], e["fields"]["label"]): e["fields"]["name"] for e in events if e["kind"] == "label"}

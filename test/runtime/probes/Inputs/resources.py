@@ -3,15 +3,14 @@
 import collections
 import sys
 
-from events import labels_of, read_events
+from events import read_events
 
 MEBIBYTE = 1 << 20
 events = read_events()
-labels = labels_of(events)
 samples = collections.defaultdict(list)
 for event in events:
     if event["kind"] == "counter":
-        samples[labels[0, event["fields"]["label"]]].append((event["time_ns"], event["fields"]["value"]))
+        samples[event["fields"]["name"]].append((event["time_ns"], event["fields"]["value"]))
 last = {name: series[-1][1] for name, series in samples.items()}
 print(last)
 

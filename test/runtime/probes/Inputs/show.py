@@ -3,14 +3,13 @@
 import collections
 import sys
 
-from events import labels_of, read_events
+from events import read_events
 
 events = read_events(*sys.argv[1:])
-labels = labels_of(events)
 words = collections.defaultdict(list)
 for event in events:
     kind, fields = event["kind"], event["fields"]
-    name = labels.get((event["rank"], fields.get("label")))
+    name = fields.get("name")
     if kind == "thread_name":
         print(f"thread {fields['thread']} is {fields['name']}")
     elif kind in ("region_begin", "region_end", "mark"):
