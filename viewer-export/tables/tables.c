@@ -63,6 +63,8 @@ static bool fill(struct tables *tables, unsigned wanted, GError **error) {
 
 struct tables *tables_open(struct model *model, GError **error) { return create(model, "", error); }
 
+sqlite3 *tables_database(const struct tables *tables) { return tables->database; }
+
 void tables_close(struct tables *tables) {
   sqlite3_close(tables->database);
   g_free(tables);

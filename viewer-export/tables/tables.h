@@ -36,6 +36,8 @@ struct tables;
 // The tables lie in a temporary file. Each is filled when a query first needs it, so the model must last.
 struct tables *tables_open(struct model *model, GError **error);
 void tables_close(struct tables *tables);
+// For tables and handlers of the caller's own. Only tables_prepare fills those of tables.def.
+sqlite3 *tables_database(const struct tables *tables);
 
 // Takes one statement that only reads; anything else is a TABLES_ERROR_QUERY, whose message names the cause
 // and, for an unknown name, the known ones. The caller finalises the statement before it prepares another.

@@ -13,7 +13,7 @@ struct extent {
 };
 
 struct thread_delays {
-  GArray *extents;       // null if there is none
+  GArray *extents;       // null if there is none, and once the settled ones are stored
   struct extent settled; // those that were not yet read back
   struct delay *ahead;   // those that were, and were not yet taken
   size_t ahead_count;
@@ -101,6 +101,25 @@ static int compare(const void *first, const void *second) {
   return tally_ascending(a->cause_thread, b->cause_thread) ?: tally_ascending(a->cause_site, b->cause_site);
 }
 
+// Delays come nearly in order, which insertion is quickest for; it gives up where they do not.
+static void sort(GArray *delays) {
+  enum { MOVES_FOR_EACH = 16 };
+  struct delay *all = (void *)delays->data;
+  size_t moves = 0;
+  for (size_t i = 1; i < delays->len; i++) {
+    struct delay inserted = all[i];
+    size_t place = i;
+    for (; place && compare(&all[place - 1], &inserted) > 0; place--)
+      all[place] = all[place - 1];
+    all[place] = inserted;
+    moves += i - place;
+    if (moves > (size_t)MOVES_FOR_EACH * delays->len) {
+      g_array_sort(delays, compare);
+      return;
+    }
+  }
+}
+
 static void load_sorted(struct delays *delays, GArray *extents) {
   GArray *all = g_array_set_size(delays->current, 0);
   for (guint i = 0; extents && i < extents->len; i++) {
@@ -110,7 +129,7 @@ static void load_sorted(struct delays *delays, GArray *extents) {
   }
   if (*delays->error)
     g_array_set_size(all, 0);
-  g_array_sort(all, compare);
+  sort(all);
 }
 
 // A message that was sent during the last probe is what that one waited for.
@@ -124,9 +143,7 @@ static void blame_probe(struct delay *delay, struct delay *probe) {
 }
 
 const struct delay *delays_settle(struct delays *delays, uint32_t thread, size_t *count) {
-  struct thread_delays *own = &delays->threads[thread];
-  load_sorted(delays, own->extents);
-  g_clear_pointer(&own->extents, g_array_unref);
+  load_sorted(delays, delays->threads[thread].extents);
   struct delay *all = (void *)delays->current->data;
   struct delay probe = {0};
   struct delay last = {0}; // as it was before it was cut
@@ -146,14 +163,18 @@ const struct delay *delays_settle(struct delays *delays, uint32_t thread, size_t
     all[kept] = last = delay;
     all[kept++].begin = MIN(begin, delay.end);
   }
-  if (kept)
-    own->settled = store(delays, all, kept);
   *count = kept;
   return all;
 }
 
 bool delays_take_last(struct delays *delays, uint32_t thread, uint64_t time, struct delay *wait) {
   struct thread_delays *own = &delays->threads[thread];
+  if (own->extents) {
+    size_t count = 0;
+    const struct delay *waits = delays_settle(delays, thread, &count);
+    own->settled = store(delays, waits, count);
+    g_clear_pointer(&own->extents, g_array_unref);
+  }
   do {
     if (!own->ahead_count) {
       own->ahead_count = MIN(own->settled.count, READ_AHEAD);

@@ -29,7 +29,7 @@ void delays_report_to(struct delays *delays, GError **error);
 void delays_free(struct delays *delays);
 
 void delays_add(struct delays *delays, uint32_t thread, const struct delay *items, size_t count);
-// Once for each thread, after the last addition. Returns its waits in order, apart and not empty but for a
+// After the last addition. Returns its waits in order, apart and not empty but for a
 // birth. They last until the next call.
 const struct delay *delays_settle(struct delays *delays, uint32_t thread, size_t *count);
 

@@ -151,6 +151,18 @@ uint64_t thread_profile_add(struct thread_profile *profile, const struct model_s
   return self;
 }
 
+static void prefetch(const void *data, size_t size) {
+  enum { LINE = 64, MOST = 32 * LINE };
+  for (size_t offset = 0; offset < MIN(size, MOST); offset += LINE)
+    __builtin_prefetch((const char *)data + offset);
+}
+
+void thread_profile_prefetch(const struct thread_profile *profile) {
+  prefetch(profile->levels, profile->level_count * sizeof *profile->levels);
+  prefetch(profile->nodes.slots, profile->nodes.slot_count * sizeof *profile->nodes.slots);
+  prefetch(profile->nodes.entries, profile->nodes.count * sizeof(struct thread_node));
+}
+
 void thread_profile_clear(struct thread_profile *profile) {
   tally_clear(&profile->nodes);
   g_free(profile->levels);

@@ -56,6 +56,8 @@ const char *profile_kind_name(enum model_state_kind kind);
 // returns the part of that which its children do not have.
 uint64_t thread_profile_add(struct thread_profile *profile, const struct model_state *state,
                             uint64_t duration, const struct model_filter *filter);
+// Asks for a profile that has left the cache all at once, which is faster than missing each node in turn.
+void thread_profile_prefetch(const struct thread_profile *profile);
 // Appends the profile in a form that any process can give to profile_add_thread, and empties it.
 void thread_profile_pack(struct thread_profile *profile, GByteArray *out);
 void thread_profile_clear(struct thread_profile *profile);

@@ -13,14 +13,21 @@ static void send_delays(struct survey *survey, uint32_t index) {
   if (thread->delay_count)
     courier_send(&survey->courier, (struct parcel){PARCEL_DELAYS, index, thread->delays,
                                                    thread->delay_count * sizeof(struct delay)});
-  g_clear_pointer(&thread->delays, g_free);
   thread->delay_count = 0;
+}
+
+static void finish_delays(struct survey *survey, uint32_t index) {
+  send_delays(survey, index);
+  g_clear_pointer(&survey->threads[index].delays, g_free);
+  survey->threads[index].delay_room = 0;
 }
 
 void survey_add_delay(struct survey *survey, uint32_t thread, struct delay delay) {
   struct thread_survey *own = &survey->threads[thread];
-  if (!(own->delay_count & (own->delay_count - 1)))
-    own->delays = g_renew(struct delay, own->delays, MAX(2 * own->delay_count, 1));
+  if (own->delay_count == own->delay_room) {
+    own->delay_room = MAX(2 * own->delay_room, 1);
+    own->delays = g_renew(struct delay, own->delays, own->delay_room);
+  }
   own->delays[own->delay_count++] = delay;
   if (own->delay_count == DELAYS_AT_ONCE)
     send_delays(survey, thread);
@@ -118,7 +125,7 @@ static void take_life(struct survey *survey, struct thread_survey *thread, const
   thread_profile_pack(&thread->profile, packed);
   courier_send(&survey->courier, (struct parcel){PARCEL_PROFILE, index, packed->data, packed->len});
   courier_send(&survey->courier, (struct parcel){PARCEL_TIMES, index, times, sizeof *times});
-  send_delays(survey, index);
+  finish_delays(survey, index);
   g_clear_pointer(&thread->constructs, g_array_unref);
   if (--thread->process->live_threads == 0)
     finish_process(survey, thread->process);
@@ -127,6 +134,9 @@ static void take_life(struct survey *survey, struct thread_survey *thread, const
 void survey_take_state(void *context, const struct model_state *state) {
   struct survey *survey = context;
   struct thread_survey *thread = &survey->threads[state->thread->index];
+  if (thread->process != survey->current)
+    thread_profile_prefetch(&thread->profile);
+  survey->current = thread->process;
   if (state->kind == MODEL_HOLD) {
     thread->is_guarded = false;
     contention_take_hold(thread->process, state);
@@ -192,7 +202,7 @@ static void finish(void *context) {
   for (guint i = 0; i < survey->model->processes->len; i++)
     finish_process(survey, &survey->processes[i]);
   for (uint32_t i = 0; i < survey->model->thread_count; i++)
-    send_delays(survey, i);
+    finish_delays(survey, i);
   courier_send(&survey->courier, (struct parcel){PARCEL_TRAFFIC, 0, survey->traffic.entries,
                                                  survey->traffic.count * sizeof(struct traffic_sums)});
   tally_clear(&survey->traffic);

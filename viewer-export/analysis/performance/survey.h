@@ -38,6 +38,7 @@ struct thread_survey {
   struct process_survey *process;
   struct delay *delays; // null if there is none
   uint32_t delay_count;
+  uint32_t delay_room;
   bool has_probed;
   bool is_guarded;         // it holds a lock that it took over from another thread
   struct stay unfinished;  // its last wait that never returned
@@ -57,6 +58,7 @@ struct survey {
   struct process_survey *processes;
   struct tally traffic; // of struct traffic_sums
   bool has_probes;
+  const struct process_survey *current; // that of the last state
 };
 
 struct traffic_sums {
