@@ -103,8 +103,8 @@ static void start(int count, char **arguments, char **environment) {
     signals_init();
     ending_init();
     fork_init();
-    life_start_main_thread();
     monitor_start();
+    life_start_main_thread();
   }
   errno = saved_errno;
 }
