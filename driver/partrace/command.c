@@ -2,6 +2,7 @@
 
 #include "driver/partrace/scratch.h"
 #include "driver/partrace/text.h"
+#include "viewer-export/model/clocks.h"
 #include "viewer-export/trace/folder.h"
 #include "viewer-export/trace/outcome.h"
 #include "viewer-export/trace/pack.h"
@@ -75,7 +76,9 @@ static struct trace *open_pack(const char *path) {
 
 struct trace *command_open_trace(const char *path) {
   path = path ? path : COMMAND_DEFAULT_TRACE;
-  return pack_is_pack(path) ? open_pack(path) : open_folder(path);
+  struct trace *trace = pack_is_pack(path) ? open_pack(path) : open_folder(path);
+  clocks_correct(trace);
+  return trace;
 }
 
 void command_require_ended(const struct trace *trace) {

@@ -39,7 +39,7 @@ static const struct trace_site *follow(struct costs *costs, const struct trace_e
   for (size_t i = 0; i < event->description->field_count; i++)
     if (event->description->fields[i].type == FIELD_SITE)
       site = trace_find_site(event->process, event->values[i].number);
-  if (event->kind == EVENT_enter || event->kind == EVENT_begin)
+  if (event->kind == EVENT_enter || event->kind == EVENT_estimated_enter || event->kind == EVENT_begin)
     g_ptr_array_add(open, (void *)site);
   else if (open->len && (event->kind == EVENT_leave || event->kind == EVENT_end))
     g_ptr_array_set_size(open, (gint)open->len - 1);

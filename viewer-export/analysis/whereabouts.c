@@ -69,6 +69,7 @@ static void follow(struct follower *follower, struct waits *waits, const struct 
   guint depth = 0;
   switch (event->kind) {
   case EVENT_enter:
+  case EVENT_estimated_enter: // it has the same field
     open_scope(follower, event,
                (struct open_call){.site = trace_find_site(event->process, as->enter.function)});
     see_at(follower, 0);

@@ -1,5 +1,6 @@
-// An export is encoded in parts, which share nothing, and is then assembled by its format's `write`.
-// A part holds whole processes. How a trace is divided depends on the trace alone, and so does the result.
+// An export is encoded in parts, one for each worker, and is then assembled by its format's `write`. A part
+// holds whole processes. The result is the same for any number of parts, as long as an encoder keeps no state
+// but for single threads or processes.
 #ifndef PARTRACE_EXPORT_PARTS_H
 #define PARTRACE_EXPORT_PARTS_H
 
@@ -15,7 +16,6 @@ struct part_totals {
 
 struct part {
   struct model *model;    // lists all threads, also those of other parts
-  uint32_t number;        // from 0; makes ids unique
   struct output *stream;  // unless the format is sorted
   struct sorter *records; // if it is. They hold no pointers, since they may go to another machine
   struct part_totals totals;
@@ -31,5 +31,7 @@ struct part_totals parts_append(struct model *model, const struct export_format 
 // Adds the parts' records; among equal keys, in the parts' order.
 struct part_totals parts_sort(struct model *model, const struct export_format *format, struct sorter *records,
                               GError **error);
+// What a helper under mpirun does in place of `write`. Returns only if the format has no parts.
+void parts_help(struct model *model, const struct export_format *format, GError **error);
 
 #endif

@@ -1,91 +1,115 @@
-// An external merge sort. Sorted runs go to one file, and share the memory as read buffers for the merge.
+// An external merge sort. This half fills and sorts the runs; sorter_runs.c keeps and merges them.
 #include "viewer-export/export/sorter.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
+#include "viewer-export/export/sorter_runs.h"
+
 #include <string.h>
-#include <unistd.h>
 
 enum {
-  RUN_SIZE = 8 << 20,
+  RUN_SIZE = 4 << 20,
   MAX_RECORD = sizeof(struct sorter_record) + SORTER_MAX_RECORD,
-  MIN_READ_SIZE = 4 * MAX_RECORD
+  MAX_ENTRIES = RUN_SIZE / sizeof(struct sorter_record),
 };
 
-struct run {
-  off_t offset; // of what is still in the file
-  off_t end;
-  char *buffer;
-  char *next; // the current record
-  char *filled;
+struct __attribute__((packed)) entry {
+  sorter_key key;
+  uint32_t offset;
 };
 
 struct sorter {
-  char *folder;
   GError **error;
   char *records;
   size_t size;
-  GArray *entries; // of struct sorter_record *
-  GArray *runs;    // of struct run
-  FILE *file;      // null until the first run
-  off_t file_size;
-
+  struct entry *entries;
+  struct entry *spare; // as large
+  size_t count;
+  struct sorter_runs *runs;
+  bool has_runs;
+  GByteArray *sorted; // one run; in a helper all since the last pack, each after its size
+  bool is_helper;
   bool is_reading;
-  guint next_entry;        // if nothing went to the file
-  size_t read_size;        // of each run's buffer
-  GTree *waiting;          // the runs but the current one
-  struct run *current;     // gave the last record
-  const struct run *rival; // the first that waits
+  size_t next_entry; // if there are no runs
 };
-
-static void fail(const struct sorter *sorter) {
-  int cause = errno;
-  if (!*sorter->error)
-    g_set_error(sorter->error, G_FILE_ERROR, g_file_error_from_errno(cause),
-                "cannot use a temporary file in %s: %s", sorter->folder, g_strerror(cause));
-}
 
 struct sorter *sorter_new(const char *folder, GError **error) {
   struct sorter *sorter = g_new(struct sorter, 1);
-  *sorter = (struct sorter){g_strdup(folder), error, g_malloc(RUN_SIZE),
-                            .entries = g_array_new(false, false, sizeof(struct sorter_record *)),
-                            .runs = g_array_new(false, false, sizeof(struct run))};
+  *sorter = (struct sorter){error,
+                            g_malloc(RUN_SIZE),
+                            .entries = g_new(struct entry, MAX_ENTRIES),
+                            .spare = g_new(struct entry, MAX_ENTRIES),
+                            .runs = sorter_runs_new(folder, error),
+                            .sorted = g_byte_array_new()};
   return sorter;
 }
 
-static int compare_entries(const void *first, const void *second) {
-  const struct sorter_record *a = *(const struct sorter_record *const *)first;
-  const struct sorter_record *b = *(const struct sorter_record *const *)second;
-  return (a->key > b->key) - (a->key < b->key);
+void sorter_free(struct sorter *sorter) {
+  sorter_runs_free(sorter->runs);
+  g_byte_array_unref(sorter->sorted);
+  g_free(sorter->spare);
+  g_free(sorter->entries);
+  g_free(sorter->records);
+  g_free(sorter);
 }
 
-static FILE *open_nameless_file(const char *folder) {
-  g_autofree char *path = g_build_filename(folder, "partrace-sort-XXXXXX", NULL);
-  int descriptor = g_mkstemp(path);
-  if (descriptor < 0)
-    return NULL;
-  unlink(path);
-  return fdopen(descriptor, "w+");
+static void merge(const struct entry *left, const struct entry *middle, const struct entry *end,
+                  struct entry *out) {
+  const struct entry *right = middle;
+  if (right != end && right->key < right[-1].key)
+    while (left != middle && right != end) {
+      bool takes_right = right->key < left->key;
+      *out++ = *(takes_right ? right : left);
+      right += takes_right;
+      left += !takes_right;
+    }
+  out = mempcpy(out, left, (size_t)(middle - left) * sizeof *out);
+  memcpy(out, right, (size_t)(end - right) * sizeof *out);
+}
+
+// Stable. Most of an export's time would go here if keys were compared through a callback.
+static void sort_entries(struct sorter *sorter) {
+  enum { FIRST_WIDTH = 16 };
+  size_t count = sorter->count;
+  for (size_t i = 1; i < count; i++) {
+    struct entry moving = sorter->entries[i];
+    size_t place = i;
+    for (; place % FIRST_WIDTH && moving.key < sorter->entries[place - 1].key; place--)
+      sorter->entries[place] = sorter->entries[place - 1];
+    sorter->entries[place] = moving;
+  }
+  for (size_t width = FIRST_WIDTH; width < count; width *= 2) {
+    struct entry *from = sorter->entries;
+    for (size_t i = 0; i < count; i += 2 * width)
+      merge(from + i, from + MIN(i + width, count), from + MIN(i + 2 * width, count), sorter->spare + i);
+    sorter->entries = sorter->spare;
+    sorter->spare = from;
+  }
+}
+
+static const struct sorter_record *record_at(const struct sorter *sorter, size_t entry) {
+  return (const void *)(sorter->records + sorter->entries[entry].offset);
+}
+
+static void add_run(struct sorter *sorter, const uint8_t *records, size_t size) {
+  sorter->has_runs |= size > 0;
+  sorter_runs_add(sorter->runs, records, size);
 }
 
 static void spill(struct sorter *sorter) {
-  if (!sorter->file && !*sorter->error && !(sorter->file = open_nameless_file(sorter->folder)))
-    fail(sorter);
-  if (sorter->file && !*sorter->error) {
-    g_array_sort(sorter->entries, compare_entries); // stable
-    for (guint i = 0; i < sorter->entries->len; i++) {
-      const struct sorter_record *record = g_array_index(sorter->entries, struct sorter_record *, i);
-      fwrite_unlocked(record, 1, sizeof *record + record->size, sorter->file);
-    }
-    if (fflush(sorter->file) != 0 || ferror(sorter->file))
-      fail(sorter);
-    struct run run = {sorter->file_size, .end = sorter->file_size + (off_t)sorter->size};
-    g_array_append_val(sorter->runs, run);
-    sorter->file_size = run.end;
+  sort_entries(sorter);
+  GByteArray *sorted = sorter->sorted;
+  if (sorter->is_helper)
+    g_byte_array_append(sorted, (const uint8_t *)&sorter->size, sizeof sorter->size);
+  uint8_t *out = g_byte_array_set_size(sorted, sorted->len + (guint)sorter->size)->data;
+  out += sorted->len - sorter->size;
+  for (size_t i = 0; i < sorter->count; i++) {
+    const struct sorter_record *record = record_at(sorter, i);
+    out = mempcpy(out, record, sizeof *record + record->size);
   }
-  sorter->size = 0;
-  g_array_set_size(sorter->entries, 0);
+  sorter->size = sorter->count = 0;
+  if (sorter->is_helper)
+    return;
+  add_run(sorter, sorted->data, sorted->len);
+  g_byte_array_set_size(sorted, 0);
 }
 
 char *sorter_reserve(struct sorter *sorter) {
@@ -98,102 +122,36 @@ void sorter_add(struct sorter *sorter, sorter_key key, const char *end) {
   struct sorter_record *record = (void *)(sorter->records + sorter->size);
   record->key = key;
   record->size = (uint16_t)(end - record->bytes);
+  sorter->entries[sorter->count++] = (struct entry){key, (uint32_t)sorter->size};
   sorter->size += sizeof *record + record->size;
-  g_array_append_val(sorter->entries, record);
 }
 
-// Makes `next` a whole record. Returns false at the run's end.
-static bool refill(const struct sorter *sorter, struct run *run) {
-  size_t left = (size_t)(run->filled - run->next);
-  if (left >= MAX_RECORD || run->offset == run->end)
-    return left > 0;
-  memmove(run->buffer, run->next, left);
-  size_t wanted = MIN(sorter->read_size - left, (size_t)(run->end - run->offset));
-  errno = EIO;
-  if (pread(fileno(sorter->file), run->buffer + left, wanted, run->offset) != (ssize_t)wanted) {
-    fail(sorter);
-    return false;
-  }
-  run->offset += (off_t)wanted;
-  run->next = run->buffer;
-  run->filled = run->buffer + left + wanted;
-  return true;
+void sorter_become_helper(struct sorter *sorter) {
+  sorter->is_helper = true;
+  sorter->size = sorter->count = 0;
 }
 
-// Runs lie in the file in the order in which they were made, so their offsets break ties.
-static int compare_runs(const void *first, const void *second) {
-  const struct run *a = first;
-  const struct run *b = second;
-  sorter_key a_key = ((const struct sorter_record *)a->next)->key;
-  sorter_key b_key = ((const struct sorter_record *)b->next)->key;
-  if (a_key != b_key)
-    return a_key < b_key ? -1 : 1;
-  return (a->end > b->end) - (a->end < b->end);
-}
-
-static void start_reading(struct sorter *sorter) {
-  sorter->is_reading = true;
-  if (!sorter->file) {
-    g_array_sort(sorter->entries, compare_entries);
-    return;
-  }
+void sorter_pack(struct sorter *sorter, GByteArray *out) {
   spill(sorter);
-  if (*sorter->error)
-    return;
-  sorter->read_size = MAX(RUN_SIZE / sorter->runs->len, MIN_READ_SIZE);
-  sorter->records = g_realloc(sorter->records, sorter->read_size * sorter->runs->len);
-  sorter->waiting = g_tree_new(compare_runs);
-  for (guint i = 0; i < sorter->runs->len; i++) {
-    struct run *run = &g_array_index(sorter->runs, struct run, i);
-    run->buffer = run->next = run->filled = sorter->records + i * sorter->read_size;
-    if (refill(sorter, run))
-      g_tree_insert(sorter->waiting, run, run);
-  }
+  g_byte_array_append(out, sorter->sorted->data, sorter->sorted->len);
+  g_byte_array_set_size(sorter->sorted, 0);
 }
 
-static struct run *first_waiting(const struct sorter *sorter) {
-  GTreeNode *first = g_tree_node_first(sorter->waiting);
-  return first ? g_tree_node_key(first) : NULL;
-}
-
-// Runs barely overlap, so the current one usually goes on for long.
-static const struct sorter_record *next_from_runs(struct sorter *sorter) {
-  struct run *run = sorter->current;
-  if (run) {
-    run->next += sizeof(struct sorter_record) + ((const struct sorter_record *)run->next)->size;
-    bool has_more = refill(sorter, run);
-    if (has_more && (!sorter->rival || compare_runs(run, sorter->rival) < 0))
-      return (void *)run->next;
-    if (has_more)
-      g_tree_insert(sorter->waiting, run, run);
+void sorter_unpack(struct sorter *sorter, const uint8_t *data, size_t size) {
+  if (sorter->count)
+    spill(sorter);
+  for (size_t run_size, at = 0; at < size; at += sizeof run_size + run_size) {
+    memcpy(&run_size, data + at, sizeof run_size);
+    add_run(sorter, data + at + sizeof run_size, run_size);
   }
-  run = sorter->current = first_waiting(sorter);
-  if (!run)
-    return NULL;
-  g_tree_remove(sorter->waiting, run);
-  sorter->rival = first_waiting(sorter);
-  return (void *)run->next;
 }
 
 const struct sorter_record *sorter_next(struct sorter *sorter) {
   if (!sorter->is_reading)
-    start_reading(sorter);
-  if (*sorter->error)
-    return NULL;
-  if (sorter->file)
-    return next_from_runs(sorter);
-  return sorter->next_entry < sorter->entries->len
-             ? g_array_index(sorter->entries, struct sorter_record *, sorter->next_entry++)
-             : NULL;
-}
-
-void sorter_free(struct sorter *sorter) {
-  if (sorter->file)
-    fclose(sorter->file);
-  g_clear_pointer(&sorter->waiting, g_tree_unref);
-  g_array_unref(sorter->entries);
-  g_array_unref(sorter->runs);
-  g_free(sorter->records);
-  g_free(sorter->folder);
-  g_free(sorter);
+    (sorter->has_runs ? spill : sort_entries)(sorter);
+  sorter->is_reading = true;
+  if (sorter->has_runs)
+    return sorter_runs_next(sorter->runs);
+  return sorter->next_entry < sorter->count && !*sorter->error ? record_at(sorter, sorter->next_entry++)
+                                                               : NULL;
 }

@@ -25,6 +25,13 @@ void sorter_free(struct sorter *sorter);
 // Gives room for one record; sorter_add then takes the bytes up to `end`.
 char *sorter_reserve(struct sorter *sorter);
 void sorter_add(struct sorter *sorter, sorter_key key, const char *end);
+
+// For a helper's copy: it forgets what it holds, and from now on keeps its records for sorter_pack.
+void sorter_become_helper(struct sorter *sorter);
+// Moves the records to `out`, sorted. The leader's sorter_unpack adds them after its own.
+void sorter_pack(struct sorter *sorter, GByteArray *out);
+void sorter_unpack(struct sorter *sorter, const uint8_t *data, size_t size);
+
 // The first call ends the adding. A record lasts until the next call. Null at the end, or once `error` is
 // set.
 const struct sorter_record *sorter_next(struct sorter *sorter);

@@ -28,13 +28,17 @@ static const char *split_rank_name(const char *name, uint32_t *rank) {
   return *suffix == '.' ? suffix : NULL;
 }
 
+static bool is_derived(const char *name) {
+  return g_str_has_prefix(name, TRACE_VIEW_INDEX_FILE) || g_str_equal(name, TRACE_CLOCKS_FILE);
+}
+
 bool contents_is_ours(const char *name) {
   uint32_t rank = 0;
   const char *suffix = split_rank_name(name, &rank);
   for (const char *const *pattern = rank_names; suffix && *pattern; pattern++)
     if (g_str_equal(suffix, strchr(*pattern, '.')))
       return true;
-  return g_strv_contains(job_names, name) || g_str_has_prefix(name, TRACE_VIEW_INDEX_FILE);
+  return g_strv_contains(job_names, name) || is_derived(name);
 }
 
 static int compare_names(const FTSENT **left, const FTSENT **right) {
@@ -60,7 +64,7 @@ static bool add_entry(GArray *entries, const FTSENT *found, size_t prefix_size, 
 static bool is_left_out(const FTSENT *found, const struct selection *ranks) {
   uint32_t rank = 0;
   if (found->fts_level == 1)
-    return g_str_has_prefix(found->fts_name, TRACE_VIEW_INDEX_FILE) ||
+    return is_derived(found->fts_name) ||
            (split_rank_name(found->fts_name, &rank) && !selection_contains(ranks, rank));
   // What the ranks of one host shared while they ran.
   return found->fts_level > 1 && g_str_has_suffix(found->fts_name, ".shared");

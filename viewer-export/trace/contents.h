@@ -10,6 +10,9 @@
 // The viewer keeps this in a trace, and drafts whose names begin so. Copies of the trace leave them out.
 #define TRACE_VIEW_INDEX_FILE "view.index"
 
+// The same goes for the corrections of a large trace's clocks.
+#define TRACE_CLOCKS_FILE "clocks"
+
 struct contents_entry {
   char *name; // relative to the trace folder
   struct stat status;
