@@ -8,8 +8,8 @@
   .event = cell_event(owner, index), .rank = cell_integer((owner)->rank),                                    \
   .thread = cell_integer((owner)->recorded->number), .event_index = cell_count(index)
 #define SITE_CELLS(place)                                                                                    \
-  .site = cell_site(place), .file = cell_text((place)->file), .line = cell_line(place),                      \
-  .function = cell_text((place)->function)
+  .site = cell_site(place_of(place)), .file = cell_text(place_of(place)->file),                              \
+  .line = cell_line(place_of(place)), .function = cell_text(place_of(place)->function)
 #define SPAN_CELLS(first, last)                                                                              \
   .start = cell_count(first), .end = cell_count(last), .duration = cell_count((last) - (first))
 
@@ -221,10 +221,10 @@ static void add_message(struct rows *rows, const struct model_link *link) {
           SITE_CELLS(from->site),
           .receive_event = cell_event(to->thread, to->event),
           .receive_call = cell_text(to->call ? to->call->name : NULL),
-          .receive_site = cell_site(to->site),
-          .receive_file = cell_text(to->site->file),
-          .receive_line = cell_line(to->site),
-          .post_site = cell_site(link->posted.site),
+          .receive_site = cell_site(place_of(to->site)),
+          .receive_file = cell_text(place_of(to->site)->file),
+          .receive_line = cell_line(place_of(to->site)),
+          .post_site = link->posted.site ? cell_site(place_of(link->posted.site)) : (struct cell){0},
           .post_event =
               link->posted.thread ? cell_event(link->posted.thread, link->posted.event) : (struct cell){0},
       });
@@ -252,7 +252,7 @@ static void take_link(void *context, const struct model_link *link) {
           .to_event = cell_event(link->to.thread, link->to.event),
           .to_rank = cell_integer(link->to.thread->rank),
           .to_thread = cell_integer(link->to.thread->recorded->number),
-          .to_site = cell_site(link->to.site),
+          .to_site = cell_site(place_of(link->to.site)),
       });
 }
 

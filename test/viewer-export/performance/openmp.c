@@ -12,8 +12,6 @@ DEFINE_LATE(before_barrier)
 DEFINE_LATE(before_join)
 DEFINE_LATE(at_the_end)
 
-__attribute__((noinline)) static void off_path(void) { nanosleep(&(struct timespec){.tv_nsec = 1000}, NULL); }
-
 int main(void) {
 #pragma omp parallel num_threads(2) // waits 3: barrier, causes 3
   {

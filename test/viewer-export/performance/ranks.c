@@ -31,8 +31,6 @@ DEFINE_LATE(before_probed)
 DEFINE_LATE(before_broadcast)
 DEFINE_LATE(before_sum)
 
-__attribute__((noinline)) static void off_path(void) { nanosleep(&(struct timespec){.tv_nsec = 1000}, NULL); }
-
 static volatile int *share_stage(void) {
   int file = open("stage", O_RDWR | O_CREAT, 0600);
   ftruncate(file, sizeof(int));

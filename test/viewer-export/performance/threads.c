@@ -25,8 +25,6 @@ DEFINE_LATE(before_signal)
 DEFINE_LATE(before_post)
 DEFINE_LATE(before_end)
 
-__attribute__((noinline)) static void off_path(void) { nanosleep(&(struct timespec){.tv_nsec = 1000}, NULL); }
-
 static void *partner(void *unused) { // causes 5
   off_path();
   announce(&stage, 1);

@@ -69,8 +69,8 @@ GArray *contention_list(const struct model *model, GArray *sums) {
         .longest = lock->longest.end - lock->longest.begin,
         .begin = lock->longest.begin,
         .thread = lock->longest.thread,
-        .site = model->trace->sites->pdata[lock->longest.site],
-        .holder_site = model->trace->sites->pdata[lock->holder_site],
+        .site = place_of_id(model->trace, lock->longest.site),
+        .holder_site = place_of_id(model->trace, lock->holder_site),
     };
     g_array_append_val(entries, entry);
   }

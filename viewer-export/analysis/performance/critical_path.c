@@ -44,7 +44,7 @@ struct critical_path *critical_path_find(struct performance *performance, GError
     struct delay wait = {0};
     if (delays_take_last(performance->delays, segment.thread, segment.end, &wait)) {
       segment.begin = wait.end;
-      segment.site = wait.site;
+      segment.site = place_of_id(performance->model->trace, wait.site)->id;
       segment.entry = wait.cause == DELAY_BIRTH ? "creation" : wait_cause_names[wait.cause];
     } else {
       wait.end = 0;

@@ -62,7 +62,7 @@ static struct tally_key choose_line(const struct model_state *state, const struc
   } else if (state->kind == MODEL_LIFE) {
     part = PATH_OUTSIDE;
   }
-  return (struct tally_key){state->site->id, (uint64_t)part << 32 | call_of(state)};
+  return (struct tally_key){place_of(state->site)->id, (uint64_t)part << 32 | call_of(state)};
 }
 
 // What lies between the last end and this one belongs to this state and to those that were opened on the way.

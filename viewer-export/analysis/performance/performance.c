@@ -63,22 +63,19 @@ static void take_parcel(void *context, const struct parcel *parcel) {
 
 static void add_wait(struct performance *performance, struct tally *sums, uint32_t thread,
                      const struct delay *wait) {
-  struct wait_sums *found = tally_obtain(sums, (uint64_t)wait->site << 32 | wait->cause_site,
-                                         (uint64_t)wait->cause << 32 | wait->call);
+  const struct trace_site *site = place_of_id(performance->model->trace, wait->site);
+  const struct trace_site *cause_site = place_of_id(performance->model->trace, wait->cause_site);
+  struct wait_sums *found =
+      tally_obtain(sums, (uint64_t)site->id << 32 | cause_site->id, (uint64_t)wait->cause << 32 | wait->call);
   struct wait_entry *entry = &found->entry;
   uint64_t time = wait->end - wait->begin;
   if (time > entry->longest) {
-    const GPtrArray *sites = performance->model->trace->sites;
-    *entry = (struct wait_entry){wait->cause,
-                                 wait->call < CALL_COUNT ? call_descriptions[wait->call].name : NULL,
-                                 sites->pdata[wait->site],
-                                 sites->pdata[wait->cause_site],
-                                 entry->count,
-                                 entry->time,
-                                 time,
-                                 wait->begin,
-                                 thread,
-                                 wait->cause_thread};
+    *entry =
+        (struct wait_entry){wait->cause,  wait->call < CALL_COUNT ? call_descriptions[wait->call].name : NULL,
+                            site,         cause_site,
+                            entry->count, entry->time,
+                            time,         wait->begin,
+                            thread,       wait->cause_thread};
   }
   entry->count++;
   entry->time += time;

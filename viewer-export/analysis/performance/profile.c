@@ -238,7 +238,7 @@ void profile_add_thread(struct profile *profile, uint32_t thread, const uint8_t 
     }
     struct profile_entry part = {name,
                                  node.kind,
-                                 profile->trace->sites->pdata[site_of(node.key)],
+                                 place_of_id(profile->trace, site_of(node.key)),
                                  node.count,
                                  i && !node.is_recursive ? node.total : node.self,
                                  node.self,

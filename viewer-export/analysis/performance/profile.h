@@ -2,6 +2,7 @@
 #ifndef PARTRACE_PERFORMANCE_PROFILE_H
 #define PARTRACE_PERFORMANCE_PROFILE_H
 
+#include "viewer-export/analysis/performance/place.h"
 #include "viewer-export/analysis/performance/tally.h"
 #include "viewer-export/model/model.h"
 

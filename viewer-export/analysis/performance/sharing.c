@@ -84,7 +84,7 @@ GArray *sharing_list(const struct model *model, GArray *sums) {
         .stall_time = address->stall_time,
         .thread = address->access.thread,
         .time = address->access.time,
-        .site = model->trace->sites->pdata[address->access.site],
+        .site = place_of_id(model->trace, address->access.site),
     };
     g_array_append_val(entries, entry);
   }

@@ -101,12 +101,19 @@ static void pass_team_barrier(struct survey *survey, struct thread_survey *threa
   g_hash_table_remove(thread->process->meetings, meeting);
 }
 
-static void signal_waiters(struct process_survey *process, struct tally_key key,
-                           const struct model_state *call) {
+static struct waker *obtain_waker(struct process_survey *process, struct tally_key key) {
   if (process->wakers.count == MAX_WAKERS)
     tally_clear(&process->wakers);
-  struct waker *waker = tally_obtain(&process->wakers, key.first, key.second);
+  return tally_obtain(&process->wakers, key.first, key.second);
+}
+
+static void signal_waiters(struct survey *survey, struct tally_key key, const struct model_state *call) {
+  struct waker *waker = obtain_waker(survey->threads[call->thread->index].process, key);
   waker->signal = deed_of_arrival(stay_of_call(call));
+  struct deed earlier = {waker->unexplained.end, waker->signal.thread, waker->signal.site};
+  if (call->call.result > 0)
+    survey_blame(survey, waker->unexplained, earlier, CAUSE_condition);
+  waker->unexplained = (struct stay){0};
 }
 
 static void wake(struct survey *survey, struct thread_survey *thread, struct tally_key key,
@@ -115,6 +122,8 @@ static void wake(struct survey *survey, struct thread_survey *thread, struct tal
   bool was_woken =
       waker && !call->call.result && survey_blame(survey, stay_of_call(call), waker->signal, CAUSE_condition);
   thread->woken = was_woken ? waker->signal.time : 0;
+  if (!was_woken && !call->call.result && call->call.function->id == CALL_futex_wait)
+    obtain_waker(thread->process, key)->unexplained = stay_of_call(call);
 }
 
 static void wait_for_tasks(struct survey *survey, const struct thread_survey *thread) {
@@ -129,17 +138,17 @@ void thread_waits_take_call(struct survey *survey, const struct model_state *cal
   if (details->function->id == CALL_futex_wait)
     wake(survey, thread, (struct tally_key){details->object, 0}, call);
   else if (details->function->id == CALL_futex_wake)
-    signal_waiters(thread->process, (struct tally_key){details->object, 0}, call);
+    signal_waiters(survey, (struct tally_key){details->object, 0}, call);
   switch (details->function->role) {
   case ROLE_condition_signal:
   case ROLE_condition_broadcast:
-    signal_waiters(thread->process, (struct tally_key){details->object, 0}, call);
+    signal_waiters(survey, (struct tally_key){details->object, 0}, call);
     break;
   case ROLE_condition_wait:
     wake(survey, thread, (struct tally_key){details->condition, 0}, call);
     break;
   case ROLE_omp_iteration_post:
-    signal_waiters(thread->process, (struct tally_key){0, details->argument}, call);
+    signal_waiters(survey, (struct tally_key){0, details->argument}, call);
     break;
   case ROLE_omp_iteration_wait:
     wake(survey, thread, (struct tally_key){0, details->argument}, call);

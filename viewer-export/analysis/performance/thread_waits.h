@@ -7,6 +7,7 @@
 struct waker {
   struct tally_key key; // the condition or futex; an iteration
   struct deed signal;
+  struct stay unexplained; // a futex wait that ended before its wake was logged; else its end is 0
 };
 
 static inline bool thread_waits_is_futex(const struct trace_call *call) {

@@ -21,6 +21,6 @@ report = partrace("report", "--critical-path")
 found = {(wait["line"], wait["cause"], wait["caused_by_line"]) for wait in report["waits"]}
 assert wanted and wanted <= found, f"missing {wanted - found} among {found}"
 
-assert any(entry["name"] == "off_path" for entry in report["profile"])
-on_path = {entry["name"] for entry in report["critical_path"]["functions"]}
+assert any(entry["name"].startswith("off_path") for entry in report["profile"])
+on_path = {entry["name"].split("(")[0] for entry in report["critical_path"]["functions"]}
 assert on_path >= set(sys.argv[2:]) and "off_path" not in on_path, on_path

@@ -159,6 +159,14 @@ def tasks():
     expect_route(result, *route)
 
 
+def futex():
+    """A wake is logged when it returns, which may be after the thread that it woke has gone on."""
+    (main,) = mains = start()
+    main.spawn(2).enter("setter", 10).until(52).call("futex_wake", "other", 11, object=LOCK, result=1)
+    main.until(10).call("futex_wait", "sleep", 3, 50, object=LOCK).until(60)
+    expect(report("futex", mains)["waits"], WAITS, (40, "condition", 3, 11))
+
+
 def sharing():
     (main,) = mains = start()
     other, third = (main.spawn(2).enter("other", 10) for _ in range(2))
@@ -213,6 +221,7 @@ for scenario in (
     profile,
     threads,
     tasks,
+    futex,
     sharing,
     guarded,
     comparison,
