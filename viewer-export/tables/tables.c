@@ -19,6 +19,7 @@ const struct table_description table_descriptions[TABLE_COUNT] = {
 struct tables {
   struct model *model;
   sqlite3 *database;
+  gint64 deadline;
   unsigned filled; // a bit for each table
 };
 
@@ -134,6 +135,7 @@ sqlite3_stmt *tables_prepare(struct tables *tables, const char *query, GError **
   sqlite3 *database = tables->database;
   sqlite3_stmt *statement = NULL;
   const char *rest = NULL;
+  tables_limit_time(tables, 0);
   sqlite3_set_authorizer(database, authorise, NULL);
   if (sqlite3_prepare_v2(database, query, -1, &statement, &rest) != SQLITE_OK)
     refuse(tables, query, error);
@@ -148,10 +150,20 @@ sqlite3_stmt *tables_prepare(struct tables *tables, const char *query, GError **
   return statement;
 }
 
+static int is_overdue(void *tables) { return g_get_monotonic_time() > ((struct tables *)tables)->deadline; }
+
+void tables_limit_time(struct tables *tables, unsigned seconds) {
+  enum { STEPS_BETWEEN_LOOKS = 1000 };
+  tables->deadline = g_get_monotonic_time() + seconds * G_TIME_SPAN_SECOND;
+  sqlite3_progress_handler(tables->database, STEPS_BETWEEN_LOOKS, seconds ? is_overdue : NULL, tables);
+}
+
 bool tables_step(sqlite3_stmt *statement, GError **error) {
   int status = sqlite3_step(statement);
   if (status == SQLITE_FULL || status == SQLITE_IOERR || status == SQLITE_CANTOPEN)
     cells_fail(sqlite3_db_handle(statement), error);
+  else if (status == SQLITE_INTERRUPT)
+    g_set_error_literal(error, TABLES_ERROR, TABLES_ERROR_QUERY, "the query takes too long");
   else if (status != SQLITE_ROW && status != SQLITE_DONE)
     g_set_error_literal(error, TABLES_ERROR, TABLES_ERROR_QUERY,
                         sqlite3_errmsg(sqlite3_db_handle(statement)));

@@ -42,6 +42,8 @@ sqlite3 *tables_database(const struct tables *tables);
 // Takes one statement that only reads; anything else is a TABLES_ERROR_QUERY, whose message names the cause
 // and, for an unknown name, the known ones. The caller finalises the statement before it prepares another.
 sqlite3_stmt *tables_prepare(struct tables *tables, const char *query, GError **error);
+// Makes the prepared query fail once this much time has passed from now. 0, or the next prepare, lifts that.
+void tables_limit_time(struct tables *tables, unsigned seconds);
 // False after the last row, and on failure, which sets `error`.
 bool tables_step(sqlite3_stmt *statement, GError **error);
 
