@@ -1,7 +1,9 @@
 // partrace export: writes a trace, or a part of it, in a viewer's format.
 #include "viewer-export/export/export.h"
 #include "driver/partrace/command.h"
+#include "driver/partrace/filter.h"
 #include "driver/partrace/scratch.h"
+#include "viewer-export/analysis/performance/critical_path.h"
 #include "viewer-export/export/output.h"
 #include "viewer-export/trace/contents.h"
 
@@ -23,18 +25,17 @@ static const char format_list[] = "Formats:"
 
 static char *format_name;
 static char *path;
-static char *from;
-static char *to;
-static char *ranks;
-static char *min_duration;
+static struct filter_options filter;
+static gboolean marks_path = true;
 
 static const GOptionEntry options[] = {
     {"format", 0, 0, G_OPTION_ARG_FILENAME, &format_name, "The format; see below", "FORMAT"},
     {"output", 'o', 0, G_OPTION_ARG_FILENAME, &path, "The file to write; - for the standard output", "FILE"},
-    {"from", 0, 0, G_OPTION_ARG_FILENAME, &from, "Start at this time, like 1.5s or 20us", "TIME"},
-    {"to", 0, 0, G_OPTION_ARG_FILENAME, &to, "End at this time", "TIME"},
-    {"ranks", 0, 0, G_OPTION_ARG_FILENAME, &ranks, "Only these ranks, like 0,4-7", "RANKS"},
-    {"min-duration", 0, 0, G_OPTION_ARG_FILENAME, &min_duration, "Leave out what is shorter", "TIME"},
+    FILTER_OPTIONS(filter),
+    {"min-duration", 0, 0, G_OPTION_ARG_FILENAME, &filter.min_duration, "Leave out what is shorter", "TIME"},
+    {"critical-path", 0, 0, G_OPTION_ARG_NONE, &marks_path, "Mark the critical path, as by default", NULL},
+    {"no-critical-path", 0, G_OPTION_FLAG_REVERSE, G_OPTION_ARG_NONE, &marks_path,
+     "Do not, which saves a reading of the trace", NULL},
     G_OPTION_ENTRY_NULL,
 };
 
@@ -45,17 +46,6 @@ static const struct export_format *choose_format(void) {
     if (strcmp(formats[i]->name, format_name) == 0)
       return formats[i];
   command_fail(STATUS_USAGE, "there is no format '%s'\n%s", format_name, format_list);
-}
-
-static struct model_filter parse_times(void) {
-  struct model_filter filter = {
-      .from = from ? command_parse_time("--from", from) : 0,
-      .to = to ? command_parse_time("--to", to) : UINT64_MAX,
-      .min_duration = min_duration ? command_parse_time("--min-duration", min_duration) : 0,
-  };
-  if (to && filter.to <= filter.from)
-    command_fail(STATUS_USAGE, "--to %s is not after the start, %s", to, from ? from : "0s");
-  return filter;
 }
 
 static void refuse_replacing_trace(const struct trace *trace) {
@@ -113,29 +103,19 @@ static int run(char **operands) {
     command_fail(STATUS_USAGE, "export needs -o FILE");
   if (!g_str_has_suffix(path, format->required_suffix))
     command_fail(STATUS_USAGE, "the name of a %s file must end in %s", format->name, format->required_suffix);
-  struct model_filter filter = parse_times();
-  struct trace *trace = command_open_trace(operands[0]);
-  refuse_replacing_trace(trace);
-  if (filter.from > trace->duration)
-    command_fail(STATUS_USAGE, "--from %s is after the trace's end, at %.9fs", from,
-                 (double)trace->duration / 1e9);
-  struct selection *selection = command_parse_ranks(trace, "--ranks", ranks);
-  filter.ranks = selection;
-  command_warn_if_partial(trace);
-
+  struct model *model = filter_open_model(&filter, operands[0]);
+  refuse_replacing_trace(model->trace);
   leave_no_partial_files();
-  struct model *model = model_open(trace, &filter);
   GError *error = NULL;
+  if (marks_path && format->encode)
+    critical_path_add_overlay(model, &error);
+  command_check(error);
   if (format->may_replace_folder)
     write_folder(format, model, &error);
   else
     format->write(model, path, &error);
   command_check(error);
-  for (guint i = 0; i < model->warnings->len; i++)
-    command_warn("%s", (const char *)model->warnings->pdata[i]);
-  model_close(model);
-  g_clear_pointer(&selection, selection_free);
-  trace_close(trace);
+  filter_close_model(model);
   return 0;
 }
 

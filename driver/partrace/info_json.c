@@ -121,6 +121,13 @@ static json_object *process_json(const struct trace_process *process, bool with_
 void info_print_json(const struct info *info) {
   const struct trace *trace = info->trace;
   json_object *job = json_job(trace);
+  if (trace->imported) {
+    json_object *origin = json_object_new_object();
+    json_set_text(origin, "format", trace->imported->format);
+    json_set_text(origin, "source", trace->imported->source);
+    json_set_text(origin, "creator", trace->imported->creator);
+    json_set(job, "imported", origin);
+  }
 
   struct selection *missing = outcome_missing_ranks(trace);
   g_autofree char *missing_ranks = missing ? selection_format(missing) : NULL;

@@ -35,8 +35,15 @@ static void print_job(const struct trace *trace) {
   const struct trace_process *first = outcome_first_process(trace);
   g_autofree char *launcher = text_printable(first->launcher);
   print_fact("Trace:", text_printable(trace->path));
-  print_fact("Command:", text_command_line(first));
-  print_fact("Directory:", text_printable(first->directory));
+  if (trace->imported) {
+    const struct trace_origin *origin = trace->imported;
+    g_autofree char *text = g_strdup_printf("%s (%s%s%s)", origin->source, origin->format,
+                                            *origin->creator ? ", by " : "", origin->creator);
+    print_fact("Imported:", text_printable(text));
+  } else {
+    print_fact("Command:", text_command_line(first));
+    print_fact("Directory:", text_printable(first->directory));
+  }
   print_fact("Started:", text_date(trace->wall_time));
   print_fact("Duration:", text_duration(trace->duration));
   print_fact("Size:", text_size(folder_size(trace->folder)));

@@ -226,6 +226,9 @@ static int run(char **operands) {
   int port = gdbserver_port ? parse_port(gdbserver_port) : -1;
 
   struct trace *trace = command_open_trace(gdb_arguments == operands ? NULL : operands[0]);
+  if (trace->imported)
+    command_fail(STATUS_BAD_TRACE, "cannot replay: %s was imported from %s, which holds times and no program",
+                 trace->path, trace->imported->source);
   GError *error = NULL;
   trace_verify(trace, &error);
   command_check(error);

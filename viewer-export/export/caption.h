@@ -48,6 +48,10 @@ void caption_notice(struct caption *caption, const struct model_notice *notice);
 
 // A hash that is never 0. It needs no counter, which workers would have to share.
 uint64_t caption_link_id(const struct model_link *link);
+// Whether the state only says where its track is occupied, as the critical path's do.
+static inline bool caption_is_band(const struct model_state *state) {
+  return state->kind == MODEL_ASIDE && g_str_equal(state->named.label->name, state->named.track->name);
+}
 // Like "critical path of thread 2" or "lock held by thread 2". The caller frees it with g_free.
 char *caption_track(const struct model_state *hold_or_aside);
 // At most `limit` bytes of valid UTF-8 go to `cursor`. Returns their end.

@@ -3,7 +3,7 @@
 #include "viewer-export/export/json_text.h"
 #include "viewer-export/export/perfetto_rules.h"
 
-enum { HOLD_ID_SHIFT = 32 };
+enum { THREAD_SHIFT = 32, BAND_SHIFT = 31 };
 
 // JSON that is written often, and so is made once.
 struct site_json {
@@ -96,7 +96,7 @@ static void write_thread_name(struct output *output, uint32_t rank, uint64_t tid
   g_free(name);
 }
 
-// A track beside a thread is a thread of its own, since other tracks take the name of their first slice.
+// A track with several names is a thread of its own, since other tracks take the name of their first slice.
 static uint64_t find_aside_tid(struct chrome *chrome, const struct model_state *state) {
   const struct model *model = chrome->part->model;
   uint64_t tid = perfetto_pid(model->trace->rank_count) + state->thread->index +
@@ -107,21 +107,24 @@ static uint64_t find_aside_tid(struct chrome *chrome, const struct model_state *
 }
 
 // Perfetto makes a track for each id, and draws those with one name together.
-static void begin_hold_event(struct output *output, const struct model_state *state, const char *start,
-                             uint64_t time) {
+static void begin_async_event(struct output *output, const struct model_state *state, const char *start,
+                              uint64_t time) {
+  uint64_t number = state->kind == MODEL_HOLD ? state->hold.slot : 1U << BAND_SHIFT | state->named.track->id;
   json_microseconds(output, start, time);
-  json_hexadecimal(output, ",\"id2\":{\"local\":",
-                   (uint64_t)state->thread->recorded->number << HOLD_ID_SHIFT | state->hold.slot);
+  json_hexadecimal(
+      output, ",\"id2\":{\"local\":", (uint64_t)state->thread->recorded->number << THREAD_SHIFT | number);
   output_text(output, "}");
 }
 
-static void write_hold(struct chrome *chrome, const struct model_state *state,
-                       const struct caption *caption) {
-  begin_hold_event(chrome->output, state, ",\n{\"ph\":\"b\",\"ts\":", state->begin);
+static void write_async(struct chrome *chrome, const struct model_state *state,
+                        const struct caption *caption) {
+  begin_async_event(chrome->output, state, ",\n{\"ph\":\"b\",\"ts\":", state->begin);
   put_caption(chrome, caption);
   end_thread_event(chrome, state->thread);
-  begin_hold_event(chrome->output, state, ",\n{\"ph\":\"e\",\"ts\":", state->end);
-  output_text(chrome->output, ",\"cat\":\"hold\",\"name\":");
+  begin_async_event(chrome->output, state, ",\n{\"ph\":\"e\",\"ts\":", state->end);
+  output_text(chrome->output, ",\"cat\":");
+  json_quoted(chrome->output, caption->category);
+  output_text(chrome->output, ",\"name\":");
   json_quoted(chrome->output, caption->name);
   output_text(chrome->output, ",\"args\":{");
   end_thread_event(chrome, state->thread);
@@ -133,14 +136,15 @@ static void write_state(void *context, const struct model_state *state) {
   const struct model_thread *thread = state->thread;
   if (perfetto_hides(chrome->part, state))
     return;
-  uint64_t tid =
-      state->kind == MODEL_ASIDE ? find_aside_tid(chrome, state) : perfetto_tid(chrome->part->model, thread);
+  uint64_t tid = state->kind == MODEL_ASIDE && !caption_is_band(state)
+                     ? find_aside_tid(chrome, state)
+                     : perfetto_tid(chrome->part->model, thread);
   struct caption caption;
   caption_state(&caption, state);
   if (state->kind == MODEL_LIFE) {
     write_thread_name(output, thread->rank, tid, model_thread_name(thread->recorded));
-  } else if (state->kind == MODEL_HOLD) {
-    write_hold(chrome, state, &caption);
+  } else if (state->kind == MODEL_HOLD || caption_is_band(state)) {
+    write_async(chrome, state, &caption);
   } else {
     // Perfetto truncates a duration through a double; the fourth decimal keeps the last nanosecond.
     json_microseconds(output, ",\n{\"ph\":\"X\",\"ts\":", state->begin);

@@ -141,11 +141,22 @@ static void write_hold(struct encoder *encoder, const struct model_state *state)
   add(encoder->part, (struct place){state->thread, state->end, .turn = TURN_RELEASE}, record, NULL);
 }
 
+// It is a metric that is 1 or 0, and so needs no location of its own.
+static void write_band(struct part *part, const struct model_state *state) {
+  uint32_t track = state->named.track->id;
+  add(part, (struct place){state->thread, state->begin, TURN_COUNTER, .tie = track},
+      (struct otf2_record){OTF2_COUNTER, .counter = {1, .label = track}}, NULL);
+  add(part, (struct place){state->thread, state->end, TURN_COUNTER, .tie = track},
+      (struct otf2_record){OTF2_COUNTER, .counter = {0, .label = track}}, NULL);
+}
+
 static void write_state(void *context, const struct model_state *state) {
   struct encoder *encoder = context;
   if (state->kind == MODEL_HOLD)
     write_hold(encoder, state);
-  if (state->kind == MODEL_HOLD || state->kind == MODEL_LIFE)
+  if (caption_is_band(state))
+    write_band(encoder->part, state);
+  if (state->kind == MODEL_HOLD || state->kind == MODEL_LIFE || caption_is_band(state))
     return;
   struct caption caption;
   caption_state(&caption, state);

@@ -108,7 +108,8 @@ static uint32_t number_call(struct paraver_labels *labels, const char *role_and_
   if (!described) {
     char *key = g_strdup(role_and_name);
     described = g_new(struct extrae_call, 1);
-    *described = extrae_describe_call(&(struct trace_call){key + 1, CALL_COUNT, (enum call_role)(*key - 1)});
+    *described =
+        extrae_describe_call(&(struct trace_call){key + 1, CALL_COUNT, .role = (enum call_role)(*key - 1)});
     if (!described->value)
       described->value = series_number(&labels->own_calls, described->label);
     g_hash_table_insert(labels->calls, key, described);
