@@ -35,8 +35,8 @@ static void leave_added_calls(struct weaver *weaver, uint64_t time) {
   guint kept = weaver->stack->len;
   for (; kept && weaver->stack->data[kept - 1] != FRAME_RECORDED; kept--)
     weaver->stack->data[kept - 1] = FRAME_OVER;
-  for (guint i = weaver->added->len; i-- > 0 && g_array_index(weaver->added, guint, i) >= kept;)
-    g_array_index(weaver->added, guint, i) = CLOSED_EARLY;
+  for (guint i = weaver->added->len; i && g_array_index(weaver->added, guint, i - 1) >= kept; i--)
+    g_array_index(weaver->added, guint, i - 1) = CLOSED_EARLY;
   leave_finished_calls(weaver, time);
 }
 

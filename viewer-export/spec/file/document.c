@@ -228,16 +228,17 @@ struct spec_document *spec_parse(const char *path, const char *source, size_t si
 }
 
 struct spec_document *spec_load(const char *path, GError **error) {
-  g_autofree char *source = g_malloc(SPEC_MAX_SIZE + 1);
+  char *source = g_malloc(SPEC_MAX_SIZE + 1);
   FILE *file = fopen(path, "re");
   size_t size = file ? fread(source, 1, SPEC_MAX_SIZE + 1, file) : 0;
   int cause = !file || ferror(file) ? errno : 0;
   if (file)
     (void)fclose(file);
-  if (!cause)
-    return spec_parse(path, source, size, error);
-  g_set_error(error, SPEC_ERROR, 0, "cannot read %s: %s", path, g_strerror(cause));
-  return NULL;
+  if (cause)
+    g_set_error(error, SPEC_ERROR, 0, "cannot read %s: %s", path, g_strerror(cause));
+  struct spec_document *document = cause ? NULL : spec_parse(path, source, size, error);
+  g_free(source);
+  return document;
 }
 
 void spec_free(struct spec_document *document) {
