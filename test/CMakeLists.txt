@@ -21,3 +21,5 @@ add_executable(compose-trace tools/compose_trace.c)
 target_link_libraries(compose-trace PRIVATE trace)
 add_executable(skew-trace tools/skew_trace.c)
 target_link_libraries(skew-trace PRIVATE trace m)
+
+add_subdirectory(fuzz EXCLUDE_FROM_ALL)

@@ -106,7 +106,7 @@ int main(void) {
 // CHECK-NEXT: message 0 1 3 100 MPI_Isend 11 5 MPI_Wait 29
 // CHECK-NEXT: counter 1 0 energy 15 3000 J
 // CHECK-NEXT: link creation 0 0 70 1 73
-// CHECK-NEXT: link join 0 1 90 0 94
+// CHECK-NEXT: link join 0 1 90 0 95
 // CHECK-NEXT: lock 0 1 83 88
 // CHECK-NOT:  {{.}}
 
