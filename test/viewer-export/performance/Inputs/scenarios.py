@@ -3,6 +3,9 @@
 Each scenario writes a small trace by script, and checks every figure that the report gives for it.
 """
 
+import json
+import subprocess
+
 from checking import expect, partrace
 from script import Thread, start, write
 
@@ -21,6 +24,13 @@ def report(name, mains):
 
 def expect_route(result, *wanted):
     expect(result["critical_path"]["segments"], "end rank thread after", *wanted)
+
+
+def marked_ends(*arguments):
+    """The times and ranks at which an export's marks of the critical path end."""
+    export = subprocess.check_output(["partrace", "export", "--format", "chrome", "-o", "-", *arguments])
+    ends = [event for event in json.loads(export)["traceEvents"] if event["ph"] == "e"]
+    return sorted((round(end["ts"]), end["pid"] - 1) for end in ends if end["name"] == "critical path")
 
 
 def profile():
@@ -58,6 +68,8 @@ def messages():
     expect_route(result, *route)
     functions = [(100, "produce"), (95, "refine"), (94, "prepare"), (90, "finish"), (10, "MPI_Send")]
     expect(result["critical_path"]["functions"][:5], "self name", *functions)
+    assert marked_ends("messages") == [(100, 0), (200, 1), (300, 2), (400, 0)]
+    assert marked_ends("--ranks", "1-2", "--to", "250us", "messages") == [(200, 1), (250, 2)]
 
 
 def exchange():
