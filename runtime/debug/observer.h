@@ -17,7 +17,9 @@ struct observer {
   // The thread has parked for a poll or a wrapped call, so the accesses that it has shown are made.
   void (*on_park)(struct thread *self);
 
-  // The rest may be null. The thread goes on, and its limit is set.
+  // The rest may be null. The calling thread's map, in place of the one above.
+  const uint8_t *(*own_map)(void);
+  // The thread goes on, and its limit is set.
   void (*on_unpark)(struct thread *self);
   // These come first, and must touch no vector register. True means that nothing else is to be done.
   bool (*on_quick_access)(uintptr_t address, const struct partrace_site *site);

@@ -8,7 +8,7 @@
 
 #define INLINED __attribute__((always_inline)) static inline
 
-enum { ALL_BYTES = 0xff, BYTES_SHIFT = 48, FLAGS_SHIFT = 56 };
+enum { ALL_BYTES = 0xff, BYTES_SHIFT = 48, FLAGS_SHIFT = 56, LONGEST_INTERVAL = 256 };
 enum change { ADDS, ADDS_IF_USED, ENDS_LOAN };
 
 INLINED void set_busy(struct checker *self, bool is_busy) {
@@ -21,7 +21,7 @@ INLINED bool try_to_become_busy(struct checker *self) {
   return !atomic_load_explicit(&states_need_collection, memory_order_acquire);
 }
 
-static void become_busy(struct checker *self) {
+INLINED void become_busy(struct checker *self) {
   while (!try_to_become_busy(self)) {
     set_busy(self, false);
     vectors_keep_during(states_collect, NULL);
@@ -38,16 +38,20 @@ INLINED uint64_t bytes_of(uintptr_t address, size_t size) {
 }
 
 INLINED struct memo *memo_for(struct checker *self, uint64_t access, uint32_t state) {
-  return &self->memos[(access + ((uint64_t)state << 20)) * 0x9e3779b97f4a7c15 >> (64 - MEMO_BITS)];
+  return &self->memos[(access + ((uint64_t)state << 20)) * HASH_FACTOR >> (64 - MEMO_BITS)];
 }
 
 INLINED uint64_t in_epoch(const struct checker *self, uint32_t state) {
   return (uint64_t)self->epoch << 32 | state;
 }
 
+INLINED bool recalls(const struct checker *self, const struct memo *memo, uint32_t state, uint64_t access) {
+  return __builtin_expect(memo->access == access && memo->state_and_epoch == in_epoch(self, state), true);
+}
+
 INLINED uint32_t next_state(struct checker *self, uint32_t state, uint64_t access, uintptr_t address) {
   struct memo *memo = memo_for(self, access, state);
-  if (__builtin_expect(memo->access != access || memo->state_and_epoch != in_epoch(self, state), false))
+  if (!recalls(self, memo, state, access))
     *memo = (struct memo){
         access, in_epoch(self, state),
         history_add(self, state, (union access_word){access}, address / GRANULE_SIZE * GRANULE_SIZE)};
@@ -59,27 +63,67 @@ INLINED _Atomic uint32_t *cell_of(uintptr_t address) {
   return &(chunk ? chunk : shadow_ensure(address))->cells[shadow_granule(address)];
 }
 
-// False if another reader has come between.
-INLINED bool replace(_Atomic uint32_t *cell, uint32_t state, uint32_t next, uint64_t access) {
-  if (next == state)
-    return true;
-  if (!(access >> FLAGS_SHIFT & RACE_WRITES))
-    return atomic_compare_exchange_strong(cell, &state, next);
-  atomic_store_explicit(cell, next, memory_order_release);
-  return true;
+void accesses_choose_shortcut(struct checker *self) {
+  bool pays = self->covered.interval >= LONGEST_INTERVAL / 2;
+  repeats_in_use = pays && observe_is_on && !thread_self->awaited_site ? &self->repeats : NULL;
 }
 
-INLINED void add_short(struct checker *self, uintptr_t address, size_t size, uint64_t word) {
+// Looks less often while it finds nothing.
+__attribute__((noinline)) static void try_to_cover(struct checker *self, uintptr_t address, uint64_t access) {
+  struct covered *covered = &self->covered;
+  union access_word whole = {access | (uint64_t)ALL_BYTES << BYTES_SHIFT};
+  const _Atomic uint32_t *first = cell_of(address / PARTRACE_LINE_SIZE * PARTRACE_LINE_SIZE);
+  const _Atomic uint32_t *cell = first + PARTRACE_LINE_SIZE / GRANULE_SIZE;
+  bool is_covered = (whole.flags & ~RACE_WRITES) == self->flags &&
+                    !covered_has(covered, address, whole.flags & RACE_WRITES);
+  for (uint32_t last = UINT32_MAX; is_covered && cell-- != first;) {
+    uint32_t state = atomic_load_explicit(cell, memory_order_acquire);
+    is_covered = state == last || history_repeats(self, states_at(state), whole);
+    last = state;
+  }
+  if (is_covered)
+    covered_add(covered, address, whole.flags & RACE_WRITES);
+  covered->interval =
+      is_covered ? covered->interval / 4 : covered->interval + (covered->interval < LONGEST_INTERVAL);
+  covered->countdown = covered->interval;
+  accesses_choose_shortcut(self);
+}
+
+__attribute__((noinline)) static void add_anew(struct checker *self, _Atomic uint32_t *cell, uint64_t access,
+                                               uintptr_t address) {
+  uint32_t state = atomic_load_explicit(cell, memory_order_acquire);
+  for (uint32_t next = 0; (next = next_state(self, state, access, address)) != state;)
+    if (atomic_compare_exchange_strong(cell, &state, next))
+      return;
+}
+
+// An access that the thread has made to another granule before is to an array, and needs no atomic operation;
+// see change_granules. These two return whether anything has changed.
+INLINED bool add_to_cell(struct checker *self, _Atomic uint32_t *cell, uint64_t access, uintptr_t address) {
+  uint32_t state = atomic_load_explicit(cell, memory_order_acquire);
+  const struct memo *memo = memo_for(self, access, state);
+  if (!recalls(self, memo, state, access))
+    add_anew(self, cell, access, address);
+  else if (memo->result != state)
+    atomic_store_explicit(cell, memo->result, memory_order_release);
+  else if (self->covered.countdown-- == 0)
+    try_to_cover(self, address, access);
+  return atomic_load_explicit(cell, memory_order_relaxed) != state;
+}
+
+INLINED bool add_short(struct checker *self, uintptr_t address, size_t size, uint64_t word) {
+  bool has_changed = false;
+  if ((address | size) % GRANULE_SIZE == 0) {
+    for (uintptr_t end = address + size; address != end; address += GRANULE_SIZE)
+      has_changed |= add_to_cell(self, cell_of(address), word | (uint64_t)ALL_BYTES << BYTES_SHIFT, address);
+    return has_changed;
+  }
   for (size_t part = 0; size; address += part, size -= part) {
     part = GRANULE_SIZE - address % GRANULE_SIZE;
     part = size < part ? size : part;
-    _Atomic uint32_t *cell = cell_of(address);
-    uint64_t access = word | bytes_of(address, part);
-    uint32_t state = 0;
-    do
-      state = atomic_load_explicit(cell, memory_order_acquire);
-    while (!replace(cell, state, next_state(self, state, access, address), access));
+    has_changed |= add_to_cell(self, cell_of(address), word | bytes_of(address, part), address);
   }
+  return has_changed;
 }
 
 // Granules of one chunk. Two threads that read an array in the same nanoseconds may each hide some of the
@@ -175,10 +219,20 @@ __attribute__((noinline)) bool accesses_check_site(struct checker *self, uintptr
   }
   checker_note_stack(self);
   become_busy(self);
+  bool has_changed = false;
   for (const struct partrace_site *member = first; member != end; member++)
-    add_short(self, address + (size_t)member->offset, member->size, word_of(member, flags_of(self, member)));
+    has_changed |= add_short(self, address + (size_t)member->offset, member->size,
+                             word_of(member, flags_of(self, member)));
+  if (!has_changed && repeats_in_use)
+    repeats_add(&self->repeats, address, site);
   set_busy(self, false);
   return true;
+}
+
+INLINED void note_repeat(struct checker *self, uintptr_t address, const struct partrace_site *site) {
+  self->covered.countdown--;
+  if (repeats_in_use)
+    repeats_add(&self->repeats, address, site);
 }
 
 bool accesses_check_quickly(uintptr_t address, const struct partrace_site *site) {
@@ -196,9 +250,14 @@ bool accesses_check_quickly(uintptr_t address, const struct partrace_site *site)
   uint32_t state = atomic_load_explicit(cell, memory_order_acquire);
   uint64_t access = word_of(site, flags_of(self, site)) | bytes_of(address, site->size);
   const struct memo *memo = memo_for(self, access, state);
-  if (memo->access != access || memo->state_and_epoch != in_epoch(self, state) ||
-      !replace(cell, state, memo->result, access))
+  if (!recalls(self, memo, state, access))
     return accesses_check_site(self, address, site);
+  if (memo->result != state)
+    atomic_store_explicit(cell, memo->result, memory_order_release);
+  else if (!self->covered.countdown)
+    return accesses_check_site(self, address, site);
+  else
+    note_repeat(self, address, site);
   set_busy(self, false);
   return true;
 }

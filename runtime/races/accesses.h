@@ -21,6 +21,8 @@ void accesses_end_loan(struct checker *self, uintptr_t address, size_t size);
 // The memory has no past, and belongs to the thread.
 void accesses_claim(struct checker *self, uintptr_t address, size_t size);
 
+// Where lines are seldom covered, it pays to remember single accesses that repeat.
+void accesses_choose_shortcut(struct checker *self);
 // The check of a READ or WRITE site, with its members. Always true.
 bool accesses_check_site(struct checker *self, uintptr_t address, const struct partrace_site *site);
 // An observer's on_quick_access.

@@ -14,9 +14,18 @@ void races_fence(void) {
     fence(checker_self, PARTRACE_ORDER_ACQUIRES | PARTRACE_ORDER_RELEASES);
 }
 
+static bool will_see_check(void) {
+  return checker_self && observe_is_on && thread_self && !thread_self->is_parked;
+}
+
 void races_expect_atomic(void) {
-  if (checker_self && thread_self && !thread_self->is_parked)
-    checker_self->expects_atomic = observe_is_on;
+  if (will_see_check())
+    checker_self->expectation = EXPECTS_ATOMIC;
+}
+
+void races_expect_stand_in(void) {
+  if (will_see_check())
+    checker_self->expectation = EXPECTS_STAND_IN;
 }
 
 // A release sequence goes on through updates, and through the stores of the thread that began it.

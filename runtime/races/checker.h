@@ -5,13 +5,23 @@
 #ifndef PARTRACE_RACES_CHECKER_H
 #define PARTRACE_RACES_CHECKER_H
 
+#include "runtime/debug/repeats.h"
 #include "runtime/log/calls.h"
 #include "runtime/log/race_report.h"
+#include "runtime/races/covered.h"
 #include "runtime/races/races.h"
 #include "runtime/races/states.h"
 #include "runtime/races/vector_clock.h"
 
-enum { MOST_SLOTS = UINT16_MAX, IDLE_SLOTS = 64, HELD_LOCKS = 64, LOOP_BUDGETS = 251, MEMO_BITS = 11 };
+enum {
+  MOST_SLOTS = UINT16_MAX,
+  IDLE_SLOTS = 64,
+  HELD_LOCKS = 64,
+  LOOP_BUDGETS = 251,
+  MEMO_BITS = 11,
+  RECENT_BITS = 12,
+  AREA_PLANS = 61
+};
 
 struct strand {
   uint32_t slot;
@@ -64,6 +74,17 @@ struct memo {
   uint32_t result;
 };
 
+// The runs into which the members of a strip's area fall.
+struct area_plan {
+  const struct partrace_site *area;
+  uint32_t width; // of the members' bytes
+  uint32_t count;
+  struct planned_run {
+    uint8_t member;
+    bool is_gapless;
+  } runs[UINT8_MAX];
+};
+
 struct checker {
   uint32_t epoch;
   uint8_t flags;        // of its accesses
@@ -72,7 +93,7 @@ struct checker {
   bool is_muted;
   bool is_combining;
   bool is_wanted; // the report asks for an access of this epoch
-  bool expects_atomic;
+  enum { EXPECTS_PLAIN, EXPECTS_ATOMIC, EXPECTS_STAND_IN } expectation; // of the runtime's next check
   bool expects_worker;
   bool is_worker;
   bool has_known_thread;
@@ -80,6 +101,7 @@ struct checker {
   uint32_t lane;
   uint32_t thread;
   uintptr_t lowest_stack; // below which its stack has no shadow
+  struct covered covered;
   struct strand *strand;
   struct scope *scope;
   uint64_t tick;  // of its latest access that was not checked quickly
@@ -100,7 +122,10 @@ struct checker {
   uint32_t held_count;
   struct held_lock held[HELD_LOCKS];
   uint32_t loop_ticks[LOOP_BUDGETS];
+  uint32_t recent_states[1 << RECENT_BITS]; // by hash, so that equal ones are shared
   struct memo memos[1 << MEMO_BITS];
+  struct area_plan area_plans[AREA_PLANS];
+  struct repeats repeats;
 };
 
 // Null on a thread that is not checked.
@@ -133,6 +158,8 @@ void observe_start(void);
 void observe_add_reason(int change);
 extern RUNTIME_DATA bool observe_is_on;
 
+// strips.c.
+void strips_check(struct checker *self, const struct partrace_strip *strip);
 // tasks.c.
 void tasks_drop_family(struct family *family);
 // calls.c. For each slot, the last epoch before any thread wrote to a descriptor or sent a signal.

@@ -88,7 +88,7 @@ static bool outweighs(uint8_t later, uint8_t earlier) {
   return !(earlier & ~later & RACE_WRITES) && !(later & ~earlier & (RACE_IS_ATOMIC | RACE_COMBINES));
 }
 
-static bool repeats(const struct checker *self, const struct state *state, union access_word access) {
+bool history_repeats(const struct checker *self, const struct state *state, union access_word access) {
   uint8_t bytes = 0;
   for (const struct record *record = state->records; record != state->records + state->count; record++)
     if (record->epoch == self->epoch && record->slot == self->strand->slot &&
@@ -112,10 +112,27 @@ static void make_room(struct draft *draft) {
     draft->records[dropped] = draft->records[dropped + 1];
 }
 
+static bool is_drafted(const struct state *state, const struct draft *draft, uint16_t owner) {
+  if (state->count != draft->count || state->owner != owner)
+    return false;
+  for (uint32_t index = 0; index < draft->count; index++)
+    if (state->records[index].access.word != draft->records[index].access.word ||
+        state->records[index].moment != draft->records[index].moment)
+      return false;
+  return true;
+}
+
 static uint32_t make_state(struct checker *self, const struct draft *draft, uint16_t owner) {
   if (!draft->count && !owner)
     return 0;
-  uint32_t number = states_allocate(&self->cursors, draft->count, owner);
+  uint64_t hash = 0;
+  for (uint32_t index = 0; index < draft->count; index++)
+    hash = (hash + (hash >> 32) + draft->records[index].access.word + (draft->records[index].moment << 16)) *
+           HASH_FACTOR;
+  uint32_t *recent = &self->recent_states[hash >> (64 - RECENT_BITS)];
+  if (is_drafted(states_at(*recent), draft, owner))
+    return *recent;
+  uint32_t number = *recent = states_allocate(&self->cursors, draft->count, owner);
   struct record *records = states_at(number)->records;
   for (uint32_t index = 0; index < draft->count; index++)
     records[index] = draft->records[index];
@@ -145,9 +162,9 @@ static bool meet(const struct checker *self, const struct state *state, const st
 
 uint32_t history_add(struct checker *self, uint32_t number, union access_word access, uintptr_t granule) {
   const struct state *state = states_at(number);
-  if (repeats(self, state, access))
+  if (history_repeats(self, state, access))
     return number;
-  struct record added = {access, self->epoch, (uint16_t)self->strand->slot, self->token};
+  struct record added = {access, {{self->epoch, (uint16_t)self->strand->slot, self->token}}};
   struct draft draft;
   draft.count = 0;
   uint8_t joined_bytes = 0;
@@ -156,8 +173,7 @@ uint32_t history_add(struct checker *self, uint32_t number, union access_word ac
     struct record kept = *record;
     if (kept.access.bytes & access.bytes && meet(self, state, record, &added, granule, &keeps_own_read))
       kept.access.bytes &= ~access.bytes;
-    if (kept.epoch == added.epoch && kept.slot == added.slot && kept.token == added.token &&
-        kept.access.site == access.site && kept.access.flags == access.flags)
+    if (kept.moment == added.moment && kept.access.site == access.site && kept.access.flags == access.flags)
       joined_bytes |= kept.access.bytes;
     else if (kept.access.bytes)
       draft.records[draft.count++] = kept;

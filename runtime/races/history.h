@@ -7,6 +7,9 @@
 
 void history_init(void);
 
+// Whether the thread has made such an access in this epoch, from any site.
+bool history_repeats(const struct checker *self, const struct state *state, union access_word access);
+
 // These are for a thread that is busy, and return the granule's next state.
 uint32_t history_add(struct checker *self, uint32_t state, union access_word access, uintptr_t granule);
 // Ends the loan with the thread's token.

@@ -34,6 +34,7 @@ void races_open(const char *session_folder, uint32_t rank) {
 
 void races_close(void) {
   races_are_checked = false;
+  repeats_in_use = NULL;
   checker_self = NULL;
 }
 
@@ -77,6 +78,7 @@ void races_on_thread_end(bool is_last) {
   checker_publish(self, &self->death);
   while (self->scope)
     checker_pop(self);
+  repeats_in_use = NULL;
   checker_self = NULL;
 }
 
@@ -105,6 +107,10 @@ void races_on_library_free(void *block) {
 
 void races_on_allocate(const void *block, size_t size) {
   struct checker *self = running_checker();
+  if (checker_self) {
+    covered_remove(&checker_self->covered, (uintptr_t)block, size);
+    repeats_forget(&checker_self->repeats);
+  }
   if (report->wants_stacks)
     witness_allocation(block, size);
   else if (self && size <= LARGEST_CLAIM && self->scope->is_parallel &&
@@ -181,8 +187,8 @@ __attribute__((visibility("default"))) void __partrace_simd_access(int is_second
   if (!self || !distance || !thread_self || thread_self->is_parked)
     return;
   struct run run = run_of_call(self, 0, (size_t)size, is_write ? RACE_WRITES : 0);
-  struct record record = {
-      {.site = (uintptr_t)run.site, .flags = run.flags}, self->epoch, (uint16_t)self->strand->slot, 0};
+  struct record record = {{.site = (uintptr_t)run.site, .flags = run.flags},
+                          {{self->epoch, (uint16_t)self->strand->slot, 0}}};
   if (self->is_wanted)
     witness_run(&run);
   if (is_second && !report->wants_stacks)

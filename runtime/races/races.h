@@ -28,6 +28,8 @@ void races_mute(bool is_muted);
 void races_fence(void);
 // The runtime's next check stands for an atomic update that acquires and releases.
 void races_expect_atomic(void);
+// It stands for no access of the program's.
+void races_expect_stand_in(void);
 
 // Memory. What is allocated or forgotten has no past. `caller` is the address that called free.
 void races_on_allocate(const void *block, size_t size);

@@ -72,8 +72,7 @@ static uint64_t hash_lines(const struct record *record) {
   uint64_t hash = record->access.flags & RACE_IS_LOAN;
   for (const struct partrace_site *site = definitions_site_number(site_of(record)) ? site_of(record) : NULL;
        site; site = site_reference(&site->inlined_at)) {
-    hash =
-        (hash + (uintptr_t)site_reference(&site->file) + ((uint64_t)site->line << 40)) * 0x9e3779b97f4a7c15;
+    hash = (hash + (uintptr_t)site_reference(&site->file) + ((uint64_t)site->line << 40)) * HASH_FACTOR;
     hash ^= hash >> 29;
   }
   return hash;

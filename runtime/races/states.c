@@ -105,10 +105,14 @@ static void stop_threads(void) {
       patience_wait(&patience);
     for (uint32_t count = 0; count <= MOST_RECORDS; count++)
       checker->cursors.by_count[count] = (struct state_cursor){0};
-    // Memos that were never used stay unmapped.
+    // Pages that were never used stay unmapped.
     for (struct memo *memo = checker->memos; memo != checker->memos + (1 << MEMO_BITS); memo++)
       if (memo->state_and_epoch)
         memo->state_and_epoch = 0;
+    for (uint32_t *recent = checker->recent_states; recent != checker->recent_states + (1 << RECENT_BITS);
+         recent++)
+      if (*recent)
+        *recent = 0;
   }
 }
 

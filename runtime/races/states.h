@@ -7,6 +7,7 @@
 #include "runtime/order/thread.h"
 
 enum { MOST_RECORDS = 16, STATE_ALIGNMENT = 8 };
+#define HASH_FACTOR 0x9e3779b97f4a7c15
 
 // An access in one word.
 union access_word {
@@ -20,9 +21,14 @@ union access_word {
 
 struct record {
   union access_word access;
-  uint32_t epoch;
-  uint16_t slot;
-  uint16_t token; // of a loan
+  union {
+    struct {
+      uint32_t epoch;
+      uint16_t slot;
+      uint16_t token; // of a loan
+    };
+    uint64_t moment;
+  };
 };
 
 // Number 0 is the state without a past.

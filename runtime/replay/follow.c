@@ -1,6 +1,7 @@
 #include "runtime/replay/follow.h"
 
 #include "runtime/debug/observer.h"
+#include "runtime/debug/repeats.h"
 #include "runtime/debug/steering.h"
 #include "runtime/log/definitions.h"
 #include "runtime/order/lanes.h"
@@ -17,6 +18,7 @@
 enum { LAST_CALL_TIME = 300 * MILLISECOND };
 
 const struct observer *observer;
+RUNTIME_TLS struct repeats *repeats_in_use;
 
 static const uint8_t *closed_map;
 static void (*_Atomic idle_work)(void);
@@ -97,7 +99,9 @@ static void aim(struct thread *self, bool is_running) {
   bool is_access = event && (event->kind == EVENT_stall || event->kind == EVENT_transfer);
   bool is_now = is_access && is_running && due == tick;
   self->awaited_site = is_now ? definitions_site(script_site_of(event)) : NULL;
-  const uint8_t *usual_map = observer ? observer->map : thread_open_map;
+  const uint8_t *usual_map = !observer           ? thread_open_map
+                             : observer->own_map ? observer->own_map()
+                                                 : observer->map;
   thread_use_map(self, is_now ? closed_map : usual_map);
   // A call is due at the end of its tick, so the poll at the next one only catches a thread that missed it.
   uint64_t limit = is_now || !(is_access || (event && event->kind == EVENT_signal)) ? due + 1 : due;

@@ -1,6 +1,7 @@
 // Single bytes. The last thread to move one is the stream's tenant, and moves more without a turn.
 #include "runtime/hooks/libc/redirected.h"
 #include "runtime/hooks/libc/stream.h"
+#include "runtime/races/races.h"
 
 #include <sched.h>
 
@@ -9,11 +10,17 @@ enum { NO_TENANT = 0 };
 static _Atomic uint64_t tenant_count;
 static _Thread_local uint64_t own_tenant;
 
+// The write only stands for the stream's lock.
+static void claim(struct access *access, const FILE *file) {
+  RACES(expect_stand_in());
+  piece_of_one(access, file, 1, true);
+}
+
 // The caller holds the stream.
 static void set_tenant(struct stream *stream, uint64_t tenant) {
   stream->is_changing_tenant = true;
   struct access access = access_begin();
-  piece_of_one(&access, stream->file, 1, true);
+  claim(&access, stream->file);
   stream->tenant = tenant;
   stream->is_changing_tenant = false;
   access_end(&access);
@@ -58,7 +65,7 @@ static bool do_as_tenant(FILE *file, shortcut *action, int *value) {
   if (own_tenant == NO_TENANT)
     return false;
   struct access access = access_begin();
-  piece_of_one(&access, file, 1, true);
+  claim(&access, file);
   // Addresses of FILEs vary, so whether one is known must not decide whether there is a piece.
   const struct stream *stream = stream_find(file);
   bool is_done = false;

@@ -17,7 +17,6 @@ int pages_change(int (*change)(void *, size_t, int), void *address, size_t size,
   if (size > LARGEST_ORDERED || size == 0)
     return change(address, size, argument);
   int result = 0;
-  RACES(mute(true));
   struct access access = access_begin();
   for (size_t done = 0; done < size && result == 0; done += PIECE) {
     struct partrace_range ranges[PARTRACE_GROUP_RANGES];
@@ -27,11 +26,11 @@ int pages_change(int (*change)(void *, size_t, int), void *address, size_t size,
     for (size_t at = 0; at < piece; at += PARTRACE_GROUP_RANGE_SIZE)
       ranges[count++] = (struct partrace_range){
           start + at, piece - at < PARTRACE_GROUP_RANGE_SIZE ? piece - at : PARTRACE_GROUP_RANGE_SIZE, true};
+    RACES(expect_stand_in());
     access_piece(&access, ranges, count);
     result = change(start, piece, argument);
   }
   access_end(&access);
-  RACES(mute(false));
   return result;
 }
 

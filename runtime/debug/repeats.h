@@ -1,0 +1,59 @@
+// Lets an observer have MISS return at once from an access that it has seen before, with two registers saved.
+// An access has the tag `address + site * REPEATS_SITE_FACTOR + salt`, so a new salt forgets all.
+#ifndef PARTRACE_DEBUG_REPEATS_H
+#define PARTRACE_DEBUG_REPEATS_H
+
+#define REPEATS_BITS 13
+#define REPEATS_SITE_FACTOR 0x5bd1e995
+#define REPEATS_HASH_FACTOR 0x9e3779b97f4a7c15
+
+#ifdef __ASSEMBLER__
+// clang-format off
+// For the start of MISS, with the frame of abi.h. Goes on at `otherwise` unless the access is known.
+.macro RETURN_IF_REPEATED otherwise
+  push %rax
+  .cfi_adjust_cfa_offset 8
+  push %rcx
+  .cfi_adjust_cfa_offset 8
+  mov 16(%rsp), %rax
+  movslq 3(%rax), %rcx
+  lea 7(%rax, %rcx), %rax
+  imul $REPEATS_SITE_FACTOR, %rax
+  add 32(%rsp), %rax
+  mov %fs:repeats_in_use@tpoff, %rcx
+  add (%rcx), %rax
+  movabs $REPEATS_HASH_FACTOR, %rcx
+  imul %rax, %rcx
+  shr $(64 - REPEATS_BITS), %rcx
+  shl $3, %rcx
+  add %fs:repeats_in_use@tpoff, %rcx
+  cmp 8(%rcx), %rax
+  pop %rcx
+  .cfi_adjust_cfa_offset -8
+  pop %rax
+  .cfi_adjust_cfa_offset -8
+  jne \otherwise
+  ret
+.endm
+// clang-format on
+#else
+
+#include "runtime/order/thread.h"
+
+struct repeats {
+  uint64_t salt;
+  uint64_t tags[1 << REPEATS_BITS];
+};
+
+// Must be null while the thread awaits a transfer.
+extern RUNTIME_DATA RUNTIME_TLS struct repeats *repeats_in_use;
+
+static inline void repeats_add(struct repeats *repeats, uintptr_t address, const struct partrace_site *site) {
+  uint64_t tag = address + (uintptr_t)site * REPEATS_SITE_FACTOR + repeats->salt;
+  repeats->tags[tag * REPEATS_HASH_FACTOR >> (64 - REPEATS_BITS)] = tag;
+}
+
+static inline void repeats_forget(struct repeats *repeats) { repeats->salt += REPEATS_HASH_FACTOR; }
+
+#endif
+#endif
