@@ -125,12 +125,16 @@ static void begin_hold(struct locks *locks, struct lock *lock, bool is_shared, s
   g_queue_push_tail_link(&holder->holds, &hold->in_holder);
 }
 
-static void end_hold(struct locks *locks, struct hold *hold, uint64_t time, bool is_unfinished) {
+static void emit_hold(const struct locks *locks, const struct hold *hold, uint64_t time, bool is_unfinished) {
   emit_state(locks->emitter,
              &(struct model_state){MODEL_HOLD, is_unfinished, .thread = hold->thread, .site = hold->site,
                                    .event = hold->event, .begin = hold->begin,
                                    .end = MAX(time, hold->begin + 1),
                                    .hold = {hold->lock->object, hold->is_shared, hold->slot}});
+}
+
+static void end_hold(struct locks *locks, struct hold *hold, uint64_t time, bool is_unfinished) {
+  emit_hold(locks, hold, time, is_unfinished);
   struct holder *holder = &locks->holders[hold->thread->position];
   if (!holder->free_slots)
     holder->free_slots = g_array_new(false, false, sizeof(uint32_t));
@@ -203,6 +207,11 @@ void locks_abandon(struct locks *locks, const struct model_thread *thread, uint6
     drop_if_idle(locks, lock);
   }
   g_clear_pointer(&holder->free_slots, g_array_unref);
+}
+
+void locks_peek(const struct locks *locks, const struct model_thread *thread, uint64_t time) {
+  for (const GList *item = locks->holders[thread->position].holds.head; item; item = item->next)
+    emit_hold(locks, item->data, time, true);
 }
 
 void locks_post(struct locks *locks, uint64_t semaphore, struct model_point point) {

@@ -21,6 +21,8 @@ bool locks_is_held_by(const struct locks *locks, uint64_t object, const struct m
 void locks_release(struct locks *locks, uint64_t object, struct model_point point);
 // Ends the thread's holds as unfinished.
 void locks_abandon(struct locks *locks, const struct model_thread *thread, uint64_t time);
+// Emits them so, without ending them.
+void locks_peek(const struct locks *locks, const struct model_thread *thread, uint64_t time);
 
 void locks_post(struct locks *locks, uint64_t semaphore, struct model_point point);
 // Takes the oldest post, if there is one.

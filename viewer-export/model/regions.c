@@ -127,6 +127,18 @@ void regions_leave_function(struct stack *stack, uint64_t time) {
   stack_advance(stack, time);
 }
 
+void regions_peek(const struct stack *stack, const struct tracks *tracks, uint64_t time) {
+  for (guint i = 0; tracks->in_order && i < tracks->in_order->len; i++) {
+    const struct track *track = tracks->in_order->pdata[i];
+    for (guint depth = track->open->len; depth-- > 0;) {
+      struct model_state state = g_array_index(track->open, struct model_state, depth);
+      state.end = MAX(track->now, time);
+      state.is_unfinished = true;
+      emit_state(stack->emitter, &state);
+    }
+  }
+}
+
 void regions_finish(const struct stack *stack, struct tracks *tracks) {
   for (guint i = 0; tracks->in_order && i < tracks->in_order->len; i++) {
     struct track *track = tracks->in_order->pdata[i];

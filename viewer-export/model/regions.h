@@ -17,6 +17,8 @@ void regions_begin(struct stack *stack, struct tracks *tracks, const struct trac
 void regions_end(struct stack *stack, struct tracks *tracks, const struct trace_event *event);
 // Closes the innermost function, when it is not the top of the stack.
 void regions_leave_function(struct stack *stack, uint64_t time);
+// Emits the open asides as if they ended at `time`.
+void regions_peek(const struct stack *stack, const struct tracks *tracks, uint64_t time);
 // Closes the asides at `stack->now`, and frees the tracks.
 void regions_finish(const struct stack *stack, struct tracks *tracks);
 

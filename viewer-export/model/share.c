@@ -27,6 +27,7 @@ struct process_reading {
 
 struct share {
   bool takes_any_order;
+  bool may_grow;
   uint32_t first;
   uint32_t count;
   struct process_reading *processes;
@@ -197,7 +198,8 @@ static uint64_t read_heap(struct share *share, struct time_heap *heap, uint64_t 
       time_heap_replace_first(heap, time_key_make(source->stream.next_time, number));
     } else {
       time_heap_remove_first(heap);
-      finish_source(source);
+      if (!share->may_grow)
+        finish_source(source);
     }
   }
   return quota - left;
@@ -252,6 +254,28 @@ struct tally share_read(struct share *share, const struct round *round, const GA
   if (!share->takes_any_order)
     read_process(share, share->processes, round, &tally, error);
   return tally;
+}
+
+void share_resume(struct share *share, GError **error) {
+  for (size_t i = 0; share->may_grow && i < share->source_count && !*error; i++) {
+    struct source *source = &share->sources[i];
+    struct stream *stream = &source->stream;
+    if ((!stream->thread || stream->thread->event_count > stream->next_index) &&
+        stream_resume(stream, &share->output, error) == STREAM_READY)
+      time_heap_push(&source->process->heap, time_key_make(stream->next_time, i));
+  }
+  share->may_grow = true;
+}
+
+void share_peek(const struct share *share) {
+  for (size_t i = 0; i < share->source_count; i++) {
+    const struct source *source = &share->sources[i];
+    const struct timelines *shared = &source->process->shared;
+    if (!source->timeline)
+      emit_counter(&shared->emitter, shared->counters.threads, UINT64_MAX);
+    else if (source->timeline->stack.top)
+      timeline_peek(source->timeline);
+  }
 }
 
 uint64_t share_close(struct share *share, const GArray *mail, GString *warnings) {

@@ -27,6 +27,11 @@ struct share *share_open(struct model *model, const struct model_sink *sink, uin
 // `mail` is what the last round sent to this share, by sender. Stops at the first failure, which sets
 // `error`.
 struct tally share_read(struct share *share, const struct round *round, const GArray *mail, GError **error);
+// For a trace that grows, before its first round and after each growth. The share then keeps its threads open
+// at the ends of their logs, and must be read to those before the trace grows again.
+void share_resume(struct share *share, GError **error);
+// See follow_peek.
+void share_peek(const struct share *share);
 // Delivers the last mail, unless it is null, and closes what is open. Appends warnings as lines, and returns
 // how many messages arrived before they were sent.
 uint64_t share_close(struct share *share, const GArray *mail, GString *warnings);

@@ -70,6 +70,16 @@ void stack_unwind(struct stack *stack) {
     abandon_top(stack);
 }
 
+void stack_peek(const struct stack *stack, uint64_t time, bool has_ended) {
+  for (const struct stack_frame *frame = stack->top; frame; frame = frame->outer) {
+    struct model_state state = frame->state;
+    state.end = time;
+    state.is_unfinished = !has_ended;
+    if (is_shown(stack, &state))
+      emit_state(stack->emitter, &state);
+  }
+}
+
 void stack_finish(struct stack *stack) {
   stack_unwind(stack);
   struct stack_frame *frame = stack->top;

@@ -53,6 +53,8 @@ struct stack_frame *stack_open(struct stack *stack, enum model_state_kind kind, 
 void stack_close(struct stack *stack, struct stack_frame *frame);
 // Closes everything but the life, as unfinished.
 void stack_unwind(struct stack *stack);
+// Emits the open states as if they ended at `time`, unfinished but for a life that has ended.
+void stack_peek(const struct stack *stack, uint64_t time, bool has_ended);
 // Closes the life too, and frees the frames.
 void stack_finish(struct stack *stack);
 

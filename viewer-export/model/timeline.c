@@ -309,3 +309,13 @@ void timeline_finish(struct timeline *timeline) {
   stack_finish(stack);
   g_clear_pointer(&timeline->members, g_array_unref);
 }
+
+void timeline_peek(const struct timeline *timeline) {
+  const struct stack *stack = &timeline->stack;
+  bool has_ended = timeline->end.thread && timeline->end.time >= stack->now;
+  uint64_t time =
+      has_ended ? stack->now : MAX(stack->now + 1, timeline->thread->recorded->process->last_time);
+  locks_peek(timeline->shared->locks, timeline->thread, time);
+  regions_peek(stack, &timeline->tracks, time);
+  stack_peek(stack, time, has_ended);
+}

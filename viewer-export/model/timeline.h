@@ -52,6 +52,9 @@ static inline bool timeline_is_private(enum event_kind kind) {
 }
 // Whether the begin of this call is such an event too.
 bool timeline_begins_privately(const struct timeline *timeline, uint64_t call);
+// Emits what timeline_finish would, and changes nothing. Only the life of a thread that has ended is
+// finished.
+void timeline_peek(const struct timeline *timeline);
 // Closes what is open: at the thread's end, or else at its process's last known time.
 void timeline_finish(struct timeline *timeline);
 

@@ -180,3 +180,22 @@ bool stream_decode(struct stream *stream, struct stream_output *output, GError *
   stream->events_in_frame++;
   return true;
 }
+
+enum stream_state stream_resume(struct stream *stream, struct stream_output *output, GError **error) {
+  uint64_t wanted = stream->next_index;
+  stream_finish(stream);
+  *stream = stream_start(stream->process, stream->thread);
+  for (; stream->index && stream->next_frame < stream->index->frames->len; stream->next_frame++) {
+    const struct frame_reference *frame = frame_at(stream, stream->next_frame);
+    uint64_t end = stream->next_index + frame->event_count - frame->repeated_count;
+    if (frame->slot_events || end > wanted)
+      break;
+    stream->next_index = end;
+  }
+  enum stream_state state = STREAM_READY;
+  while ((state = stream_advance(stream, error)) == STREAM_READY && stream->next_index < wanted)
+    if (!stream_decode(stream, output, error))
+      return STREAM_FAILED;
+  stream->next_index = wanted;
+  return state;
+}

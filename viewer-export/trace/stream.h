@@ -33,6 +33,8 @@ enum stream_state { STREAM_READY, STREAM_ENDED, STREAM_FAILED };
 struct stream stream_start(const struct trace_process *process, const struct trace_thread *thread);
 // Moves a stream that has just started to the first of its live slots.
 void stream_skip_frames(struct stream *stream);
+// Starts a stream that has ended anew, at the event that it had come to, after its process's log has grown.
+enum stream_state stream_resume(struct stream *stream, struct stream_output *output, GError **error);
 // Reads the next event's kind and time. That voids the last decoded event.
 enum stream_state stream_advance(struct stream *stream, GError **error);
 // Reads the rest of the event, once after each STREAM_READY.
