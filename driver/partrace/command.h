@@ -19,7 +19,8 @@ struct command {
   const char *details;  // ends the help; may be null
   // Ends with G_OPTION_ENTRY_NULL; may be null. Take text as G_OPTION_ARG_FILENAME, which keeps its bytes.
   const GOptionEntry *options;
-  int max_operands; // -1 for any number
+  int max_operands;         // -1 for any number
+  bool has_dashed_operands; // what looks like an unknown option follows the other operands
   // `operands` ends with a null. Returns the exit status; main.c then checks that stdout was written.
   int (*run)(char **operands);
 };
@@ -28,10 +29,16 @@ struct command {
 #include "driver/partrace/commands.def"
 #undef COMMAND
 
+// In the order of the help. Ends with a null.
+extern const struct command *const commands[];
+// Null if there is none.
+const struct command *command_find(const char *name);
+
 // These print "partrace: MESSAGE" and "partrace: warning: MESSAGE" on stderr.
 G_NORETURN void command_fail(int status, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void command_warn(const char *format, ...) G_GNUC_PRINTF(1, 2);
-// Does nothing if `error` is null. Exits with STATUS_BAD_TRACE for a TRACE_ERROR, else with STATUS_IO_ERROR.
+// Does nothing if `error` is null. Exits with STATUS_BAD_TRACE for a TRACE_ERROR, with STATUS_USAGE for a
+// SPEC_ERROR, and else with STATUS_IO_ERROR.
 void command_check(const GError *error);
 
 // Messages then show a path that means nothing to the user as one that does. Both texts must last.

@@ -8,6 +8,7 @@
 static struct {
   char *ranks;
   char *threads;
+  char *kinds;
   gboolean process;
   gboolean environment;
   gboolean json;
@@ -17,6 +18,8 @@ static const GOptionEntry options[] = {
     {"ranks", 0, 0, G_OPTION_ARG_FILENAME, (gpointer)&given.ranks, "Only these ranks, like 0,4-7", "RANKS"},
     {"threads", 0, 0, G_OPTION_ARG_FILENAME, (gpointer)&given.threads, "Only these threads of each rank",
      "THREADS"},
+    {"kinds", 0, 0, G_OPTION_ARG_FILENAME, (gpointer)&given.kinds,
+     "Only these kinds of event, from any stream", "EVENTS"},
     {"process", 0, 0, G_OPTION_ARG_NONE, &given.process,
      "Add each process's own stream: sites, modules, ending", NULL},
     {"environment", 0, 0, G_OPTION_ARG_NONE, &given.environment, "Add that stream with the environment in it",
@@ -26,12 +29,14 @@ static const GOptionEntry options[] = {
 };
 
 static void print_events(struct trace_merge *merge, GError **error) {
+  g_auto(GStrv) kinds = given.kinds ? g_strsplit(given.kinds, ",", -1) : NULL;
   g_autoptr(GString) line = g_string_new(NULL);
   const char *separator = "\n";
   if (given.json)
     putchar('[');
   for (const struct trace_event *event; !ferror(stdout) && (event = trace_merge_next(merge, error));) {
-    if (event->kind == EVENT_variable && !given.environment)
+    if (kinds ? !g_strv_contains((const char *const *)kinds, event->description->name)
+              : event->kind == EVENT_variable && !given.environment)
       continue;
     if (given.json) {
       fputs(separator, stdout);
@@ -51,8 +56,8 @@ static int run(char **operands) {
   struct trace *trace = command_open_trace(operands[0]);
   struct selection *ranks = command_parse_ranks(trace, "--ranks", given.ranks);
 
-  struct trace_merge *merge =
-      trace_merge_open(trace, &(struct trace_filter){ranks, threads, given.process || given.environment});
+  struct trace_merge *merge = trace_merge_open(
+      trace, &(struct trace_filter){ranks, threads, given.process || given.environment || given.kinds});
   GError *error = NULL;
   print_events(merge, &error);
   command_check(error);
@@ -70,7 +75,8 @@ const struct command dump_command = {
     .operands = "[TRACE]",
     .summary = "Print a trace's events in order of time",
     .details = "A line holds the seconds since the job's start, RANK.THREAD:INDEX, the kind and its fields.\n"
-               "An edge like T2@57 says that the event follows tick 57 of thread 2.",
+               "An edge like T2@57 says that the event follows tick 57 of thread 2. 'partrace schema' lists "
+               "the kinds.",
     .options = options,
     .max_operands = 1,
     .run = run,

@@ -49,9 +49,11 @@ char *text_printable(const char *text) {
   return g_string_free(out, false);
 }
 
-char *text_shell_word(const char *text) {
-  return text[strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "/._+-")] ? g_shell_quote(text)
-                                                                             : g_strdup(text);
+char *text_trace_path(const struct trace *trace) {
+  g_autofree char *here = realpath(".", NULL);
+  g_autofree char *prefix = g_strconcat(here ? here : "", "/", NULL);
+  bool is_below = here && g_str_has_prefix(trace->path, prefix) && trace->path[strlen(prefix)] != '-';
+  return g_strdup(trace->path + (is_below ? strlen(prefix) : 0));
 }
 
 char *text_command_line(const struct trace_process *process) {
@@ -64,23 +66,7 @@ char *text_command_line(const struct trace_process *process) {
   return g_string_free(out, false);
 }
 
-char *text_duration(uint64_t nanoseconds) {
-  if (nanoseconds < 1000)
-    return g_strdup_printf("%" PRIu64 "ns", nanoseconds);
-  if (nanoseconds < 1000000)
-    return g_strdup_printf("%.1fus", (double)nanoseconds / 1e3);
-  if (nanoseconds < 1000000000)
-    return g_strdup_printf("%.1fms", (double)nanoseconds / 1e6);
-  return g_strdup_printf("%.2fs", (double)nanoseconds / 1e9);
-}
-
 char *text_date(uint64_t wall_time) {
   g_autoptr(GDateTime) date = g_date_time_new_from_unix_local((gint64)(wall_time / 1000000000));
   return wall_time ? g_date_time_format(date, "%F %T") : g_strdup("unknown");
-}
-
-char *text_size(uint64_t bytes) {
-  // GLib separates the unit with a no-break space.
-  g_autofree char *size = g_format_size(bytes);
-  return g_utf8_normalize(size, -1, G_NORMALIZE_ALL);
 }

@@ -2,6 +2,7 @@
 #ifndef PARTRACE_DRIVER_TEXT_H
 #define PARTRACE_DRIVER_TEXT_H
 
+#include "viewer-export/text/phrases.h"
 #include "viewer-export/trace/trace.h"
 
 // Control characters, quotes and backslashes get C escapes. A negative size stands for a C string.
@@ -15,14 +16,11 @@ void text_append_site(GString *out, const struct trace_site *site);
 
 // The caller frees these with g_free.
 char *text_printable(const char *text);
-// Quoted for a shell, if it needs that.
-char *text_shell_word(const char *text);
+// As a command would name it: relative to the working folder if it lies below.
+char *text_trace_path(const struct trace *trace);
 // The arguments, quoted where they need it.
 char *text_command_line(const struct trace_process *process);
-char *text_duration(uint64_t nanoseconds);
 // In local time.
 char *text_date(uint64_t wall_time);
-// Like "1.5 MB".
-char *text_size(uint64_t bytes);
 
 #endif

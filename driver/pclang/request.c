@@ -3,6 +3,7 @@
 
 #include "driver/pclang/fail.h"
 #include "driver/pclang/response.h"
+#include "viewer-export/spec/file/nearest.h"
 
 #define IS_ONE_OF(text, ...) g_strv_contains((const char *const[]){__VA_ARGS__, NULL}, text)
 
@@ -85,27 +86,51 @@ static void note_option(struct parser *parser, const char *option) {
     note_library(request, option);
 }
 
+enum flag {
+#define FLAG(name, spelling, value, description) FLAG_##name,
+#include "driver/pclang/flags.def"
+#undef FLAG
+  FLAG_COUNT
+};
+
+static const char *const spellings[FLAG_COUNT + 1] = {
+#define FLAG(name, spelling, value, description) spelling,
+#include "driver/pclang/flags.def"
+#undef FLAG
+};
+
+static bool is_spelt(const char *option, const char *spelling) {
+  return g_str_has_suffix(spelling, "=") ? g_str_has_prefix(option, spelling) : g_str_equal(option, spelling);
+}
+
 // Returns false if the option is one for clang.
 static bool take_own_option(struct request *request, const char *option) {
-  static const char ignorelist[] = "-fparallel-trace-ignorelist=";
-  static const char model[] = "-fparallel-trace-model=";
-  if (IS_ONE_OF(option, "-fparallel-trace", "-fparallel-trace=full", "-fparallel-trace=sync")) {
+  enum flag flag = 0;
+  while (flag < FLAG_COUNT && !is_spelt(option, spellings[flag]))
+    flag++;
+  if (flag == FLAG_COUNT && g_str_has_prefix(option, spellings[FLAG_trace]))
+    fail("unsupported option '%s'; did you mean %s?", option, nearest_words(option, spellings, 2));
+  switch (flag) {
+  case FLAG_trace:
+  case FLAG_full:
+  case FLAG_sync:
     request->traces = true;
-    request->is_sync = g_str_has_suffix(option, "=sync");
-  } else if (g_str_has_prefix(option, ignorelist)) {
-    g_ptr_array_add(request->ignorelists, (char *)option + strlen(ignorelist));
-  } else if (g_str_has_prefix(option, model)) {
+    request->is_sync = flag == FLAG_sync;
+    break;
+  case FLAG_ignorelist:
+    g_ptr_array_add(request->ignorelists, (char *)option + strlen(spellings[flag]));
+    break;
+  case FLAG_model:
     request->traces = true;
-    request->model = option + strlen(model);
-  } else if (g_str_equal(option, "-fno-parallel-trace")) {
+    request->model = option + strlen(spellings[flag]);
+    break;
+  case FLAG_no_trace:
     request->traces = false;
-  } else if (g_str_equal(option, "--mpi")) {
+    break;
+  case FLAG_mpi:
     request->wants_mpi = true;
-  } else if (g_str_has_prefix(option, "-fparallel-trace")) {
-    fail("unsupported option '%s'; this version has -fparallel-trace, -fparallel-trace=full, "
-         "-fparallel-trace=sync, %sFILE and %sFILE",
-         option, ignorelist, model);
-  } else {
+    break;
+  case FLAG_COUNT:
     return false;
   }
   return true;

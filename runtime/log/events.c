@@ -24,3 +24,9 @@ const struct event_description *event_describe(enum event_kind kind) {
     return NULL;
   }
 }
+
+const char *field_type_name(enum field_type type) {
+  static const char *const names[FIELD_TYPE_COUNT] = {"UINT", "INT",  "TEXT", "BYTES",   "LIST",
+                                                      "SITE", "CALL", "TICK", "ADDRESS", "EDGES"};
+  return names[type];
+}

@@ -106,5 +106,6 @@ struct event_description {
 };
 
 const struct event_description *event_describe(enum event_kind kind);
+const char *field_type_name(enum field_type type);
 
 #endif

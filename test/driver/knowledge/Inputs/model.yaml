@@ -1,0 +1,4 @@
+model:
+  activities:
+    solving: {function: solve}
+  order: solving*

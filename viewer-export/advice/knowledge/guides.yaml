@@ -1,0 +1,218 @@
+# Answers to what users ask. `questions` holds the words that they ask with. In an example, {rank} is the rank
+# that the question names.
+
+start:
+  summary: Record a first run, and see what it tells
+  questions: getting started, begin, first steps, tutorial, compile and record my program, which command should I use
+  text: |
+    Compile with pclang -fparallel-trace, adding --mpi for an MPI program, and run as usual. Each run writes
+    a trace, partrace/NAME-N. Commands take the latest one unless you name another. advise reads the trace
+    and names the command that answers the next question.
+  example: |
+    pclang -fparallel-trace -O2 app.c -o app
+    ./app
+    partrace advise
+
+slow:
+  summary: Find out where a slow run spends its time
+  questions: why is my program slow, slower, performance, bottleneck, hot spot, profile, speed up, faster, takes long, where does the time go
+  text: |
+    report divides the threads' time into useful work, MPI, synchronisation and the recorder's own stalls,
+    and lists the functions. Only what lies on the critical path can shorten the run. After a change,
+    --compare says what it did.
+  example: |
+    partrace advise
+    partrace report --critical-path
+
+waiting:
+  summary: Find out what a rank or thread waits for, and who makes it wait
+  questions: why is rank waiting, thread waits, idle, blocked, wait time, late sender, time in MPI_Wait MPI_Recv barrier
+  text: |
+    For a run that has ended, report charges each wait to the line that waited and to the line that the
+    other side was late to reach: a late sender or receiver, a collective, a barrier or a lock. For a job
+    that waits right now, or was killed, stacks says what each thread's open call is waiting for.
+  example: |
+    partrace report --only waits
+    partrace stacks --ranks {rank}
+
+imbalance:
+  summary: See whether the work is spread evenly
+  questions: load imbalance, imbalanced, uneven work, does not scale, scaling, scalability, more cores no speedup, straggler, efficiency
+  text: |
+    Load balance is the mean useful time over the greatest. Communication efficiency is the greatest useful
+    time over the runtime. Their product is the share of the machine that did useful work. The profile's
+    balance column names the functions that are uneven.
+  example: partrace report --only summary,threads,profile
+
+critical-path:
+  summary: The chain of work and waits that decides how long a run takes
+  questions: critical path, what should I optimise optimize first, longest chain
+  text: |
+    It leads back from the run's end. Wherever a thread waited, it passes to the thread that ended the
+    wait, through messages, collectives, locks, barriers, joins and tasks. Work off the path can be
+    made faster with no effect on the run's length.
+  example: partrace report --only path
+
+contention:
+  summary: Find the locks and variables that threads fight over
+  questions: lock contention, contended mutex, false sharing, true sharing, cache line, threads slow each other
+  text: |
+    report lists each lock with the line that waited and the line that held it. It also lists the variables
+    that moved between threads most often. Sharing is false if the threads only used different bytes of one
+    cache line; padding cures that.
+  example: partrace report --only locks,variables
+
+communication:
+  summary: See who sends what to whom
+  questions: communication matrix, traffic, message sizes, how many messages, bytes sent between ranks, bandwidth
+  text: report has the matrix. The table messages has each message, with both ends and their source lines.
+  example: |
+    partrace report --only communication partrace/ring-1
+    partrace sql partrace/ring-1 'SELECT site, count(*), sum(sent_bytes) FROM messages WHERE sender = {rank} GROUP BY site'
+
+hang:
+  summary: Explain a run that hangs
+  questions: my program hangs, hung, stuck, frozen, deadlock, deadlocked, never finishes or ends, no progress, timeout, killed at the time limit
+  text: |
+    The trace is readable while the job runs, and after it was killed in any way. stacks shows where every
+    thread is. check finds the cycle of waits across locks, conditions, joins and MPI, and needs no replay
+    for that. replay --gdb stops with every thread where it was.
+  example: |
+    partrace stacks
+    partrace check --only deadlock
+
+crash:
+  summary: Debug a crash
+  questions: my program crashed, crashes, segfault, segmentation fault, abort, assertion failed, core dump, backtrace
+  text: |
+    info has the backtrace. replay --gdb runs the same execution again and stops at the crash, as often as
+    you like. There, `help partrace` lists the commands that go backwards and find the last write to an
+    address.
+  example: |
+    partrace info
+    partrace replay --gdb
+
+rare:
+  summary: Catch a failure that seldom happens
+  questions: rare flaky intermittent failure, only fails sometimes, cannot reproduce, heisenbug, nondeterministic test
+  text: |
+    hunt records the command under perturbed schedules until it fails or hangs, and keeps that run. Or leave
+    recording on with keep=failed, and wait. check also finds races and lock cycles in runs that passed.
+  example: partrace hunt --runs 2 -- ./app
+
+races:
+  summary: Find data races and message races
+  questions: find a data race, race condition, wrong or different result output between runs, results differ, thread safety, ThreadSanitizer
+  text: |
+    check replays the run and watches every access, so the recording pays nothing for it. Each finding has
+    both stacks, and a command that stops gdb on it. A message race is a wildcard receive that another send
+    could have matched.
+  example: partrace check --only data-race,message-race
+
+mpi-errors:
+  summary: Find wrong uses of MPI
+  questions: MPI error, message truncated, lost or unmatched message, mismatch, wrong tag or datatype, MPI_Abort, leak, MUST
+  text: check matches every message, collective and request in the trace, also if MPI aborted the job.
+  example: partrace check partrace/ring-1
+
+debugging:
+  summary: Debug a replay in gdb, forwards and backwards
+  questions: debug with gdb, debugger, breakpoint, step backwards, reverse, who wrote this variable, debug one rank on a laptop, IDE
+  text: |
+    Breakpoints and pauses do not change a replay. --gdb-rank debugs one rank while the others follow, and
+    --rank replays it alone, with no mpirun. --stop-at halts at an event that dump, sql or check has named.
+    In gdb, see `help partrace`.
+  example: partrace replay --gdb-rank {rank} partrace/ring-1
+
+divergence:
+  summary: What to do if a replay diverges
+  questions: replay diverged, divergence, replay differs or is not exact, cannot replay, 67
+  text: |
+    The message names the event, both operations and a likely cause. That is most often a race in code that
+    pclang did not compile, or compiled with =sync or an ignorelist, or an input that is not recorded. info
+    lists such modules and calls.
+  example: partrace info
+
+overhead:
+  summary: Make recording cheaper, and traces smaller
+  questions: recording overhead, recording is slow or expensive, trace too big or large, size, disk space full
+  text: |
+    info says at which lines recording spent its time and bytes. functions= times fewer functions.
+    -fparallel-trace=sync and an ignorelist leave plain accesses alone, at the price that races there do not
+    replay. max_size bounds the trace, and keep=failed deletes those of good runs.
+  example: |
+    partrace info
+    PARTRACE_OPTIONS='functions=main,solve max_size=100M' ./app
+
+refining:
+  summary: Time more or fewer functions without recompiling
+  questions: function is missing from the profile, not timed, more detail, choose select filter functions, user regions, annotate, marks
+  text: |
+    Short, frequent functions stop being timed by themselves. functions= chooses at the start, ctl in a
+    running job, and replay --functions adds some to the very same execution. <partrace.h> adds your own
+    regions, marks and counters.
+  example: |
+    partrace report --only next
+    partrace replay --functions 'solve*' -o refined
+
+resources:
+  summary: See memory, CPU time and I/O over the run
+  questions: memory use usage, resident, out of memory, CPU time, page faults, context switches, input output bytes, counters
+  text: They are counters in the viewer and the exports, and rows of the table counters.
+  example: partrace sql 'SELECT rank, name, max(value), unit FROM counters GROUP BY rank, name'
+
+viewing:
+  summary: Look at the timeline
+  questions: view visualise visualize see the timeline, open trace in a browser, Perfetto Paraver Vampir ViTE, watch a running job live, JSON too large
+  text: |
+    view serves its own viewer, which follows running jobs, links events to source lines, and takes traces
+    of any size. For Perfetto, the format perfetto is smaller than chrome. paraver is for Paraver, otf2 for
+    Vampir, and paje for ViTE.
+  example: |
+    partrace export --format perfetto -o run.pftrace
+    partrace view --no-open
+
+sharing-traces:
+  summary: Move a trace to another machine, or bring in another tool's
+  questions: copy send share move a trace, cluster, Slurm, several nodes hosts, Extrae Score-P traces of other tools, secrets in the environment
+  text: |
+    pack makes one file that every command opens. It holds the program, its inputs and its environment;
+    env_exclude keeps variables out. merge joins the folders of several hosts. import reads OTF2, Paraver
+    and Paje traces.
+  example: partrace pack -o run.partrace
+
+specifications:
+  summary: State what the program should do, and find where a run departs from it
+  questions: write a spec file, specification, expected pattern or order, topology, neighbours, protocol, model, activities
+  text: |
+    A spec file names events, and gives the topology, the pattern of each loop, conditions that are errors,
+    and a model of activities. spec drafts one from a good run.
+  example: |
+    partrace spec partrace/ring-1 > draft.yaml
+    partrace check --no-replay --spec draft.yaml partrace/ring-1
+
+rules:
+  summary: Add your own rules to advise
+  questions: write add custom own rule, extend advise, knowledge base
+  text: |
+    A YAML file maps each rule's name to a query and the texts finding, evidence, next, view and
+    alternative. The query may read the tables of sql and these: job, endings, blocked, unreplayable,
+    findings, balance, waits, contention, sharing and profile. Its column score, from 0 to 100, ranks the
+    advice. In the texts, {COLUMN} is a value, {COLUMN:time}, :size and :percent format it, and {trace}
+    is the trace.
+  example: |
+    echo 'long: {query: "SELECT duration FROM job WHERE duration > 1e6", finding: "It took {duration:time}"}' > rules.yaml
+    partrace advise --rules rules.yaml
+
+status:
+  summary: What partrace's exit statuses mean
+  questions: exit status code 64 65 66 67 68 74 137
+  text: |
+    64  Wrong usage, or a bad option, spec file or rule
+    65  The trace is missing, corrupt or too new, or something that its replay needs has changed
+    66  check found an error, or hunt a failure
+    67  The replay diverged
+    68  A check that was asked for by name could not run
+    74  A file could not be written
+    Otherwise replay gives the recorded program's status, which is 128 + N for signal N.
+  example: partrace check || echo "status $?"
