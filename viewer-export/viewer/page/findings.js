@@ -1,0 +1,130 @@
+// What `partrace check` finds, and what `partrace advise` would do next.
+import { Analysis } from "./analysis.js";
+import { ask, runTool } from "./api.js";
+import { button, command, element, heading, link, note } from "./dom.js";
+import { count, position } from "./format.js";
+import { goToEvent, keepInView, showPlace } from "./navigate.js";
+import { definePanel } from "./panels.js";
+import { run } from "./run.js";
+import { state, update, watch } from "./state.js";
+/** @import {Finding, FindingLocation} from "./types.js" */
+
+/**
+ * @typedef {object} Advice
+ * @property {string} finding
+ * @property {string | null} evidence
+ * @property {string | null} next
+ * @property {string | null} view
+ * @property {string | null} alternative
+ * @property {string | null} event
+ * @property {number | null} start
+ */
+
+// A larger trace is checked only once this tab is opened.
+const MOST_EVENTS_TO_CHECK_AT_ONCE = 5e6;
+const SHOWN_FINDINGS = 100;
+
+const advisor = new Analysis("advise");
+
+/** @type {Advice[] | undefined} */
+let advice;
+let adviceStatus = "Working…";
+let checkStatus = "";
+let hasStarted = false;
+
+/** @param {string} tool */
+async function check(tool) {
+  checkStatus = tool === "check" ? "Checking…" : "Replaying the program with the race detector…";
+  refresh();
+  try {
+    update({ check: await runTool(tool, { isFresh: true }) });
+    checkStatus = "";
+  } catch (error) {
+    checkStatus = /** @type {Error} */ (error).message;
+  }
+  refresh();
+}
+
+async function advise() {
+  try {
+    advice = await advisor.get();
+    adviceStatus = advice?.length ? "" : "No rule has any advice for this run.";
+  } catch (error) {
+    adviceStatus = /** @type {Error} */ (error).message;
+  }
+  refresh();
+}
+
+/** A check that the trace keeps may have found more than one without a replay would. */
+async function start() {
+  const events = run.processes.reduce((sum, process) => sum + process.events, 0);
+  const isOpen = state.tab === "findings";
+  if (run.isLive) return;
+  if (isOpen && !advice) advise();
+  if (hasStarted || !(isOpen || events <= MOST_EVENTS_TO_CHECK_AT_ONCE)) return;
+  hasStarted = true;
+  const kept = run.hasSpec ? undefined : (await ask("findings")).check;
+  if (kept) update({ check: kept });
+  else await check("check");
+}
+
+/** @param {FindingLocation} location */
+function goToLocation({ file, line, event }) {
+  const place = file && line ? { file, line } : undefined;
+  return event ? goToEvent(event, place) : showPlace(place);
+}
+
+/** @param {Finding} finding */
+function findingCard({ kind, severity, message, locations, notes = [] }) {
+  const places = locations.map((location) => {
+    const text = position({ file: location.file ?? "", line: location.line ?? 0 }) || location.event;
+    return element("div", {}, text && link(text, () => goToLocation(location)), ` ${location.label ?? ""}`);
+  });
+  return element(
+    "div",
+    { class: `callout finding ${severity}` },
+    element("div", {}, element("b", {}, message), element("span", { class: "badge" }, kind)),
+    ...places,
+    ...notes.map((text) => element("div", { class: "quiet" }, text)),
+  );
+}
+
+/** @param {Advice} entry */
+function adviceCard({ finding, evidence, next, view, alternative, event, start: time }) {
+  const show = () => (event ? goToEvent(event) : (update({ cursor: time ?? 0 }), keepInView(time ?? 0)));
+  return element(
+    "div",
+    { class: "callout advice" },
+    element("div", {}, element("b", {}, finding), " ", (event || time !== null) && link("Show", show)),
+    evidence && element("div", {}, evidence),
+    next && command(next),
+    view && element("div", { class: "quiet" }, `View: ${view}`),
+    alternative && element("div", { class: "quiet" }, `Alternative: ${alternative}`),
+  );
+}
+
+function render() {
+  if (run.isLive)
+    return [note("A job is checked once it has ended. A deadlock shows at once, above and in the graph.")];
+  const { findings = [], skipped = [] } = state.check ?? {};
+  const reasons = [...new Set(skipped.map(({ reason }) => reason))].map((reason) => {
+    const kinds = skipped.filter((each) => each.reason === reason).map((each) => each.check);
+    return note(`Not checked: ${kinds.join(", ")}; ${reason.includes("--no-replay") ? "it needs a replay" : reason}.`);
+  });
+  const canReplay = !checkStatus.endsWith("…") && skipped.some(({ reason }) => reason.includes("--no-replay"));
+  return [
+    heading(findings.length ? count(findings.length, "finding") : "Findings"),
+    checkStatus ? note(checkStatus) : state.check && !findings.length && note("The checks that ran found nothing."),
+    ...findings.slice(0, SHOWN_FINDINGS).map(findingCard),
+    findings.length > SHOWN_FINDINGS && note("partrace check lists the rest."),
+    ...reasons,
+    canReplay &&
+      button("Replay the program to look for data races", () => check("check-by-replay"), { id: "check-by-replay" }),
+    heading("Advice"),
+    adviceStatus && note(adviceStatus),
+    ...(advice ?? []).map(adviceCard),
+  ];
+}
+
+const refresh = definePanel("findings", ["isLive", "check"], render);
+watch(["isLive", "tab"], start);

@@ -1,0 +1,199 @@
+// The concurrency graph at the time cursor, and the buttons that move that.
+import { ask, complain, oneAtATime } from "./api.js";
+import { assign, byId, fill, shape } from "./dom.js";
+import { count, instant } from "./format.js";
+import { layOut } from "./layout.js";
+import { keepInView, select, selectInThread } from "./navigate.js";
+import { categoryColour, categoryStyle, inkOn } from "./palette.js";
+import { cursorTime, lastMoment, processTitle, run, visibleRange } from "./run.js";
+import { state, update, watch } from "./state.js";
+import { describeCycle } from "./story.js";
+import { learnNames, nameOf } from "./variables.js";
+import { WaitGraph } from "./waits.js";
+/** @import {GraphEdge, GraphNode} from "./waits.js" */
+
+// Playing crosses the chart's view in this time, so zooming in slows it down.
+const PLAY_MILLISECONDS = 15000;
+const LEAST_CAPTIONED_RADIUS = 11;
+const LONGEST_CAPTION = 26;
+const MOST_NAMED_OBJECTS = 24;
+
+const stage = byId("graph-stage");
+const [boxLayer, edgeLayer, nodeLayer] = ["boxes", "edges", "nodes"].map((name) => shape("g", { class: name }));
+
+/** Nodes are kept from one moment to the next, so that they glide. @type {Map<string, SVGElement>} */
+let shownNodes = new Map();
+
+/** @param {GraphNode} node */
+async function choose(node) {
+  if (node.thread !== undefined) await selectInThread(node.thread, cursorTime());
+  else if (node.item) await select(node.item.lane, cursorTime(), 0);
+}
+
+/** @param {GraphNode} node @param {number} radius */
+function drawNode(node, radius) {
+  const group = shownNodes.get(node.id) ?? shape("g", { "data-node": node.id });
+  const isSelected = node.thread !== undefined && node.thread === state.selection?.item.thread;
+  const hasText = radius >= LEAST_CAPTIONED_RADIUS;
+  const side = radius * 0.68;
+  const square = { x: -side, y: -side, width: 2 * side, height: 2 * side, rx: side / 4 };
+  const caption =
+    node.caption.length > LONGEST_CAPTION ? `${node.caption.slice(0, LONGEST_CAPTION - 1)}…` : node.caption;
+  group.onclick = () => choose(node);
+  group.style.translate = `${node.x}px ${node.y}px`;
+  assign(group, {
+    class: `node ${node.kind} ${node.isInCycle ? "cycle" : ""} ${isSelected ? "selected" : ""}`,
+    "--colour": node.kind === "lock" ? "var(--hold)" : categoryStyle(node.category),
+  });
+  return fill(
+    group,
+    shape("title", {}, `${node.title} ${node.caption}`),
+    node.kind === "thread"
+      ? shape("circle", { r: radius })
+      : shape("rect", { ...square, transform: node.kind === "meeting" && "rotate(45)" }),
+    node.kind === "lock" &&
+      hasText &&
+      shape("path", { class: "padlock", d: "M-3-1v-2a3 3 0 0 1 6 0v2M-4.5-1h9v6.5h-9z" }),
+    node.kind === "thread" &&
+      hasText &&
+      shape("text", { class: "name", y: 4, fill: inkOn(categoryColour(node.category)) }, node.title),
+    hasText && shape("text", { class: "caption", y: radius + 13 }, caption),
+  );
+}
+
+/** Edges between threads bow to their left, so that two opposite ones stay apart. @param {GraphEdge} edge @param {number} radius */
+function drawEdge({ from, to, kind, isInCycle, progress, caption }, radius) {
+  const bow = from.kind === "thread" && to.kind === "thread" ? (kind === "message" ? 0.16 : 0.08) : 0;
+  const bend = { x: (from.x + to.x) / 2 + (to.y - from.y) * bow, y: (from.y + to.y) / 2 - (to.x - from.x) * bow };
+  const [start, end] = [from, to].map(({ x, y }) => {
+    const step = (radius + 4) / (Math.hypot(bend.x - x, bend.y - y) || 1);
+    return { x: x + (bend.x - x) * step, y: y + (bend.y - y) * step };
+  });
+  const look = isInCycle ? "cycle" : kind;
+  const path = shape("path", {
+    d: `M${start.x} ${start.y}Q${bend.x} ${bend.y} ${end.x} ${end.y}`,
+    "marker-end": `url(#head-${look})`,
+  });
+  const group = shape("g", { class: `edge ${kind} ${look}`, "data-edge": `${from.id}>${to.id}` }, path);
+  const along = (/** @type {number} */ t) => ({
+    x: (1 - t) ** 2 * start.x + 2 * t * (1 - t) * bend.x + t ** 2 * end.x,
+    y: (1 - t) ** 2 * start.y + 2 * t * (1 - t) * bend.y + t ** 2 * end.y,
+  });
+  const { x, y } = along(progress ?? 0.5);
+  if (progress !== undefined) group.append(shape("circle", { cx: x, cy: y, r: Math.max(2, radius / 3) }));
+  const text = caption ?? (isInCycle && (kind === "held" ? "held by" : "waits for"));
+  if (text && radius >= LEAST_CAPTIONED_RADIUS)
+    group.append(shape("text", { class: "caption", x, y: y + (caption ? -10 : 4) }, text));
+  return group;
+}
+
+const show = oneAtATime(async () => {
+  if (state.tab !== "graph") return;
+  const time = cursorTime();
+  const { threads } = await ask("moment", { time });
+  const graph = new WaitGraph(threads, time);
+  const alarm = fill(
+    byId("graph-alarm"),
+    ...graph.cycles.flatMap((cycle) => ["Deadlock: ", ...describeCycle(cycle), ". "]),
+  );
+  alarm.hidden = !graph.cycles.length;
+  const objects = [...graph.nodes.values()].filter((node) => node.kind !== "thread" && node.rank >= 0 && node.title);
+  await learnNames(objects.slice(0, MOST_NAMED_OBJECTS).map(({ rank, title }) => ({ rank, address: title })));
+  for (const node of objects) node.caption = nameOf({ rank: node.rank, address: node.title }) || node.caption;
+  const { boxes, radius } = layOut(graph, stage.clientWidth, stage.clientHeight);
+
+  const frames = [...boxes].flatMap(([rank, { x, y, width, height }]) => [
+    shape("rect", {
+      x: x - width / 2,
+      y: y - height / 2,
+      width,
+      height,
+      rx: Math.min(10, width / 6),
+      "data-rank": rank,
+    }),
+    width > 60 && height > 40 && shape("text", { x: x - width / 2 + 8, y: y - height / 2 + 14 }, processTitle(rank)),
+  ]);
+  fill(boxLayer, ...frames);
+  fill(edgeLayer, ...[...graph.edges.values()].map((edge) => drawEdge(edge, radius)));
+  const nodes = new Map([...graph.nodes.values()].map((node) => [node.id, drawNode(node, radius)]));
+  for (const [id, old] of shownNodes) if (!nodes.has(id)) old.remove();
+  for (const [id, node] of nodes) if (!shownNodes.has(id)) nodeLayer.append(node);
+  shownNodes = nodes;
+
+  const messages = [...graph.edges.values()].filter((edge) => edge.kind === "message").length;
+  const facts = [
+    instant(time, visibleRange().span / 1e4),
+    count(threads.length, "thread"),
+    messages && `${count(messages, "message")} in flight`,
+  ];
+  byId("graph-time").textContent = facts.filter(Boolean).join(" · ");
+  stage.dataset.time = String(time);
+});
+
+/** @param {"forward" | "backward"} direction */
+export async function stepCursor(direction) {
+  const { time } = await ask("change", { time: cursorTime(), direction });
+  if (time === undefined) return;
+  update({ cursor: time, isPlaying: false });
+  keepInView(time);
+}
+
+export function togglePlay() {
+  const isAtEnd = cursorTime() >= lastMoment() - 1 || state.cursor < 0;
+  update({ isPlaying: !state.isPlaying, ...(!state.isPlaying && isAtEnd && { cursor: visibleRange().from }) });
+}
+
+async function play() {
+  byId("graph-play").textContent = state.isPlaying ? "Pause" : "Play";
+  for (let before = performance.now(); state.isPlaying; ) {
+    await new Promise(requestAnimationFrame);
+    if (!state.isPlaying) break;
+    const now = performance.now();
+    const cursor = Math.min(
+      lastMoment(),
+      Math.max(state.cursor, 0) + (visibleRange().span * (now - before)) / PLAY_MILLISECONDS,
+    );
+    before = now;
+    update({ cursor, isPlaying: run.isLive || cursor < lastMoment() });
+    keepInView(cursor);
+  }
+}
+
+export function startGraph() {
+  const heads = ["waits", "held", "message", "cycle"].map((look) =>
+    shape(
+      "marker",
+      {
+        id: `head-${look}`,
+        class: look,
+        viewBox: "0 0 10 10",
+        refX: 7,
+        refY: 5,
+        markerWidth: 10,
+        markerHeight: 10,
+        markerUnits: "userSpaceOnUse",
+        orient: "auto",
+      },
+      shape("path", { d: "M0 0L10 5L0 10z" }),
+    ),
+  );
+  fill(
+    stage,
+    shape(
+      "svg",
+      { role: "img", "aria-label": "Who waits for whom" },
+      shape("defs", {}, ...heads),
+      boxLayer,
+      edgeLayer,
+      nodeLayer,
+    ),
+  );
+  watch(["generation", "cursor", "tab", "selection", "theme"], show);
+  watch(["isPlaying"], play);
+  new ResizeObserver(show).observe(stage);
+  byId("graph-play").onclick = togglePlay;
+  byId("graph-start").onclick = () => update({ cursor: visibleRange().from, isPlaying: false });
+  byId("graph-end").onclick = () => update({ cursor: run.isLive ? -1 : visibleRange().to, isPlaying: false });
+  byId("graph-back").onclick = () => stepCursor("backward").catch(complain);
+  byId("graph-step").onclick = () => stepCursor("forward").catch(complain);
+}

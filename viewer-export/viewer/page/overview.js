@@ -1,0 +1,122 @@
+// The first tab: where the time went, where threads stand if the job did not end well, and what the trace lacks.
+import { element, heading, link, nameCell, note, numberCell, swatch, table, tableRow } from "./dom.js";
+import { count, duration, percent, position, whole, withoutFolders } from "./format.js";
+import { goToLabel, goToRank } from "./navigate.js";
+import { categoryStyle } from "./palette.js";
+import { definePanel } from "./panels.js";
+import { ownFrame, placeOf, run, standing } from "./run.js";
+import { state, update } from "./state.js";
+import { costliestCalls, goToWhereabouts, threadTime } from "./story.js";
+
+const SHOWN_CALLS = 6;
+const SHOWN_THREADS = 12;
+const SHOWN_NOTICES = 8;
+const SHOWN_SHARES = 8;
+
+function timeSplit() {
+  const total = threadTime();
+  const parts = [...run.categories.entries()].filter(([, { time }]) => time).sort(([, a], [, b]) => b.time - a.time);
+  const bar = parts.map(([id, { title, time }]) =>
+    element("span", { title, "--colour": categoryStyle(id), "--share": time / total }),
+  );
+  const keys = parts
+    .slice(0, SHOWN_SHARES)
+    .map(([id, { title, time }]) =>
+      element("span", {}, swatch(categoryStyle(id)), `${title} `, element("b", {}, percent(time / total))),
+    );
+  return [
+    heading(`The threads' time, ${duration(total)} in all`),
+    element("div", { class: "split" }, ...bar),
+    element("div", { class: "keys" }, ...keys),
+  ];
+}
+
+/** @param {number[]} labels @param {string} title */
+function labelTable(labels, title) {
+  const total = threadTime();
+  const rows = labels.map((id) => {
+    const { name, category, time, count: calls, longest } = run.labels[id];
+    return tableRow(
+      () => goToLabel(id),
+      nameCell(name, swatch(categoryStyle(category))),
+      position(placeOf(id)),
+      numberCell(whole(calls)),
+      numberCell(duration(longest)),
+      numberCell(duration(time)),
+      numberCell(percent(time / total), time / total),
+    );
+  });
+  return table([title, "Line", "#Count", "#Longest", "#Time", "#Share"], rows);
+}
+
+function standingTable() {
+  const inCycles = new Set(standing.cycles.flat());
+  const weight = (/** @type {import("./types.js").Whereabouts} */ place) =>
+    Number(place.hasCrashed || inCycles.has(place.thread));
+  const places = [...standing.threads].sort((a, b) => weight(b) - weight(a));
+  const rows = places
+    .slice(0, SHOWN_THREADS)
+    .map((place) =>
+      tableRow(
+        () => goToWhereabouts(place),
+        element("td", { class: weight(place) > 0 && "bad" }, place.thread),
+        place.hasCrashed ? "crashed" : (place.call ?? "running"),
+        position(ownFrame(place.frames)),
+        nameCell(withoutFolders(place.detail)),
+      ),
+    );
+  return [
+    heading(run.isLive ? "Where the threads are" : "Where the threads were at the end"),
+    table(["Thread", "In", "Line", "Waits for"], rows),
+    places.length > rows.length &&
+      note(`And ${count(places.length - rows.length, "more thread")}; partrace stacks groups them all.`),
+  ];
+}
+
+function notices() {
+  const distinct = [...new Map(run.notices.map((notice) => [notice.text, notice])).values()];
+  const items = [
+    ...run.gaps.map((gap) => element("li", {}, gap)),
+    ...distinct.map(({ text, rank, time }) =>
+      element(
+        "li",
+        {},
+        link(text, () => goToRank(rank, time)),
+      ),
+    ),
+  ];
+  const rest = items.length - SHOWN_NOTICES;
+  return items.length
+    ? [
+        heading("About this trace"),
+        element("ul", {}, ...items.slice(0, SHOWN_NOTICES)),
+        rest > 0 && note(`And ${rest} more.`),
+      ]
+    : [];
+}
+
+function render() {
+  const calls = costliestCalls().slice(0, SHOWN_CALLS);
+  const findings = state.check?.findings ?? [];
+  const events = run.processes.reduce((sum, process) => sum + process.events, 0);
+  const started =
+    run.importedFrom === null
+      ? `started ${new Date(run.started).toLocaleString()}`
+      : `imported from ${run.importedFrom}`;
+  return [
+    findings.length > 0 &&
+      element(
+        "p",
+        { class: `callout ${findings[0].severity}` },
+        link(count(findings.length, "finding"), () => update({ tab: "findings" })),
+        `${findings.length > 1 ? ", first" : ""}: ${findings[0].message}`,
+      ),
+    ...(standing.threads.length ? standingTable() : []),
+    ...timeSplit(),
+    ...(calls.length ? [heading("Calls that took longest"), labelTable(calls, "Call")] : []),
+    ...notices(),
+    note(`${run.path} · ${count(events, "event")} · ${started}`),
+  ];
+}
+
+definePanel("overview", ["generation", "check"], render);

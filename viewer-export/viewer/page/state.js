@@ -1,0 +1,122 @@
+// All that the views share: one selection, one time cursor, one stretch of time. The URL keeps the settings.
+/** @import {Check, Query, ReplayStatus, Selection} from "./types.js" */
+
+const SAVE_MILLISECONDS = 200;
+
+const defaults = {
+  from: 0,
+  to: 0, // 0 shows the whole run
+  cursor: -1,
+  tab: "overview",
+  theme: "", // follows the system
+  opened: "", // keys of rows, separated by commas; "threads" stands for all threads
+  closed: "",
+  scroll: 0,
+  threads: "", // the filter
+  muted: "", // categories, separated by commas
+  arrows: true,
+  find: "",
+  label: 0, // whose items are marked
+  marksLine: false, // the items of `file` and `line` are marked
+  onlyMatches: false,
+  file: "",
+  line: 0,
+  selected: "", // LANE_KEY@TIME
+  follows: true, // a running job's end
+  measure: "bytes", // of the matrix
+  sheet: "flat", // of the profile
+  split: 54, // the chart's part of the height, in percent
+};
+
+export const state = {
+  ...defaults,
+  generation: 0, // 0 until the job's description has come
+  isLive: false,
+  /** @type {Selection | null} */
+  selection: null,
+  /** @type {Set<number> | null} the labels that are marked */
+  matches: null,
+  /** @type {Set<number> | null} */
+  matchingThreads: null,
+  /** @type {Check | null} */
+  check: null,
+  /** @type {ReplayStatus | null} */
+  replay: null,
+  isPlaying: false,
+};
+
+/** @typedef {keyof typeof state} Key */
+
+/** @type {{keys: Key[], react: () => unknown}[]} */
+const watchers = [];
+/** @type {Set<string>} */
+const changed = new Set();
+let saveTimer = 0;
+let hasBegun = false;
+
+/**
+ * Every watcher is also called once when the job's description has first come, and never before.
+ * @param {Key[]} keys
+ * @param {() => unknown} react
+ */
+export function watch(keys, react) {
+  watchers.push({ keys, react });
+}
+
+function save() {
+  saveTimer = 0;
+  const query = new URLSearchParams();
+  for (const [key, usual] of Object.entries(defaults)) {
+    const value = state[/** @type {Key} */ (key)];
+    if (value !== usual) query.set(key, String(typeof value === "number" ? Math.round(value) : value));
+  }
+  history.replaceState(null, "", `#${query}`);
+}
+
+function notify() {
+  const due = watchers.filter(({ keys }) => state.generation && (!hasBegun || keys.some((key) => changed.has(key))));
+  hasBegun = state.generation > 0;
+  if ([...changed].some((key) => key in defaults)) saveTimer ||= setTimeout(save, SAVE_MILLISECONDS);
+  changed.clear();
+  for (const { react } of due) react();
+}
+
+/** Watchers hear of all changes of one task at once. @param {Partial<typeof state>} changes */
+export function update(changes) {
+  const keys = /** @type {Key[]} */ (Object.keys(changes)).filter((key) => state[key] !== changes[key]);
+  if (keys.length && !changed.size) queueMicrotask(notify);
+  for (const key of keys) changed.add(key);
+  Object.assign(state, changes);
+}
+
+/** Takes the settings from the URL. One that makes no sense keeps its default. */
+export function restore() {
+  const query = new URLSearchParams(location.hash.slice(1));
+  const entries = Object.entries(defaults).map(([key, usual]) => {
+    const text = query.get(key);
+    if (text === null) return [key, usual];
+    if (typeof usual === "number") return [key, /^\d{1,15}$/.test(text) ? Number(text) : usual];
+    return [key, typeof usual === "boolean" ? text === "true" : text];
+  });
+  update(Object.fromEntries(entries));
+}
+
+/** @param {string} list */
+export const listed = (list) => new Set(list.split(",").filter(Boolean));
+
+/** @param {string} list @param {string} member */
+export function flipped(list, member) {
+  const members = listed(list);
+  if (!members.delete(member)) members.add(member);
+  return [...members].join(",");
+}
+
+/** @type {Key[]} */
+export const MATCH_KEYS = ["find", "label", "marksLine", "file", "line"];
+
+/** What is marked, as the server takes it. @returns {Query | null} */
+export function matchQuery() {
+  if (state.marksLine && state.file && state.line) return { file: state.file, line: state.line };
+  if (state.label) return { label: state.label };
+  return state.find ? { find: state.find } : null;
+}
