@@ -15,6 +15,7 @@ Substitutions, besides lit's own %s, %S and %t:
 
 Features, for REQUIRES:
   avx2, avx512        the CPU has them
+  chromium            it is on PATH
   perfetto            node is installed, and Perfetto's engine is in $PERFETTO_ENV (default: .cache/perfetto)
   mount-namespace     `unshare -rm` can mount a private tmpfs
 
@@ -82,6 +83,7 @@ mount = subprocess.run(["unshare", "-rm", "mount", "-t", "tmpfs", "none", tools]
 features = {
     "avx2": "avx2" in cpu_flags,
     "avx512": "avx512f" in cpu_flags,
+    "chromium": shutil.which("chromium"),
     "perfetto": perfetto.is_dir() and shutil.which("node"),
     "mount-namespace": mount.returncode == 0,
 }

@@ -8,4 +8,4 @@ add_custom_command(
   DEPENDS ${page} embed.cmake
   VERBATIM)
 add_library(viewer STATIC ${sources} page_files.c)
-target_link_libraries(viewer PUBLIC model PRIVATE analysis findings PkgConfig::VIEWER_PRIVATE m)
+target_link_libraries(viewer PUBLIC model PRIVATE analysis findings text PkgConfig::VIEWER_PRIVATE m)

@@ -45,8 +45,6 @@ struct viewer_options {
   uint16_t port;                      // 0 for any
   const struct viewer_tool *tools;    // ends with a null name
   const struct viewer_replay *replay; // may be null
-  // Opens the trace of a running job anew.
-  struct trace *(*open_trace)(const char *folder, GError **error);
   // Adds overlays to the model of a job that has ended.
   bool (*add_overlays)(struct model *model, GError **error);
   // Names those overlays, so that a kept index is used only with the same ones. Null keeps no index.

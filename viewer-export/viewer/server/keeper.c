@@ -1,5 +1,6 @@
 #include "viewer-export/viewer/server/keeper.h"
 
+#include "viewer-export/model/clocks.h"
 #include "viewer-export/model/follow.h"
 #include "viewer-export/model/progress.h"
 #include "viewer-export/trace/folder.h"
@@ -200,13 +201,14 @@ static void give_up(struct keeper *keeper, const char *cause) {
 // The trace may be gone, as after keep=failed. The page then keeps what it has.
 static bool open_anew(struct keeper *keeper, GError **error) {
   g_autoptr(GError) failure = NULL;
-  struct trace *trace = keeper->options->open_trace(keeper->trace->folder, &failure);
+  struct trace *trace = trace_open(keeper->trace->folder, &failure);
   if (!trace) {
     give_up(keeper, failure->message);
     keeper->live->next_look = G_MAXINT64;
     return true;
   }
   keeper_close(keeper);
+  clocks_correct(trace);
   keeper->trace = trace;
   return keeper_open(keeper, error);
 }

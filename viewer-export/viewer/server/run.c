@@ -1,4 +1,5 @@
 // Describes the job and all that its chart has. The page knows nothing of a trace but this.
+#include "viewer-export/text/phrases.h"
 #include "viewer-export/trace/outcome.h"
 #include "viewer-export/viewer/server/request.h"
 #include "viewer-export/viewer/server/state.h"
@@ -13,7 +14,7 @@ static const char *const label_kinds[] = {LABEL_KINDS(KIND)
 static void write_job(GString *reply, const struct trace *trace) {
   const struct trace_process *first = outcome_first_process(trace);
   reply_text(reply, "path", trace->path);
-  reply_take_text(reply, "quotedPath", g_shell_quote(trace->path));
+  reply_take_text(reply, "quotedPath", text_shell_word(trace->path));
   reply_open_array(reply, "command");
   for (guint i = 0; i < first->arguments->len; i++)
     reply_text(reply, NULL, first->arguments->pdata[i]);

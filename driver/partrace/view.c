@@ -1,0 +1,152 @@
+// partrace view: serves the viewer.
+#include "driver/partrace/command.h"
+#include "driver/partrace/replay.h"
+#include "driver/partrace/replay/launch.h"
+#include "driver/partrace/replay/pilot.h"
+#include "viewer-export/analysis/performance/critical_path.h"
+
+enum { MOST_EVENTS_WITH_PATH = 5 * 1000 * 1000 };
+
+static struct {
+  char *port;
+  gboolean no_open;
+  gboolean critical_path;
+  gboolean replay;
+  char *launcher;
+  gboolean is_forced;
+} given;
+
+static const GOptionEntry options[] = {
+    {"port", 0, 0, G_OPTION_ARG_FILENAME, (gpointer)&given.port,
+     "Listen on this port of 127.0.0.1; by default, on any free one", "PORT"},
+    {"no-open", 0, 0, G_OPTION_ARG_NONE, &given.no_open, "Do not open a browser", NULL},
+    {"critical-path", 0, 0, G_OPTION_ARG_NONE, &given.critical_path,
+     "Draw the critical path even for more than 5 million events", NULL},
+    {"replay", 0, 0, G_OPTION_ARG_NONE, &given.replay, "Replay the program, and steer it from the page",
+     NULL},
+    {"launcher", 0, 0, G_OPTION_ARG_FILENAME, (gpointer)&given.launcher,
+     "Start the ranks of a replay with this command, in place of mpirun", "'CMD'"},
+    {"force", 0, 0, G_OPTION_ARG_NONE, &given.is_forced, "Replay although a library has changed", NULL},
+    G_OPTION_ENTRY_NULL,
+};
+
+// What the page may run: its name there, the command with its options, and the option that takes a value.
+static const struct {
+  const char *name;
+  const char *words;
+  const char *value_option;
+  bool replays;
+} tool_table[] = {
+    {"report", "report --only summary,waits,profile,tree,locks,variables --top 300", NULL, false},
+    {"messages", "report --only communication", NULL, false},
+    {"critical-path", "report --only path --top 300", NULL, false},
+    {"advise", "advise", NULL, false},
+    {"check", "check --no-replay", NULL, false},
+    {"check-by-replay", "check", NULL, true},
+    {"functions", "ctl", NULL, false},
+    {"functions-on", "ctl", "--on", false},
+    {"functions-off", "ctl", "--off", false},
+    {"functions-only", "ctl", "--only", false},
+    {"functions-reset", "ctl --reset", NULL, false},
+};
+
+static void list_tools(struct viewer_tool *tools, const struct trace *trace) {
+  g_autofree char *self = launch_own_path();
+  for (size_t i = 0; i < G_N_ELEMENTS(tool_table); i++) {
+    g_autoptr(GStrvBuilder) command = g_strv_builder_new();
+    g_auto(GStrv) words = g_strsplit(tool_table[i].words, " ", 0);
+    g_strv_builder_add(command, self);
+    g_strv_builder_addv(command, (const char **)words);
+    if (tool_table[i].replays && given.launcher)
+      g_strv_builder_add_many(command, "--launcher", given.launcher, NULL);
+    g_strv_builder_add_many(command, "--json", trace->folder, NULL);
+    tools[i] =
+        (struct viewer_tool){tool_table[i].name, g_strv_builder_end(command), tool_table[i].value_option};
+  }
+}
+
+static uint16_t parse_port(void) {
+  guint64 port = 0;
+  if (given.port && !g_ascii_string_to_unsigned(given.port, 10, 0, UINT16_MAX, &port, NULL))
+    command_fail(STATUS_USAGE,
+                 "--port takes a port from 0 to %d, not '%s'; the viewer listens only on 127.0.0.1",
+                 UINT16_MAX, given.port);
+  return (uint16_t)port;
+}
+
+// Without a display, xdg-open would start a text browser, which cannot show the page.
+static bool open_browser(const char *url) {
+  const char *browser = g_getenv("BROWSER");
+  if (!browser && !g_getenv("DISPLAY") && !g_getenv("WAYLAND_DISPLAY"))
+    return false;
+  char *command[] = {(char *)(browser ? browser : "xdg-open"), (char *)url, NULL};
+  // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): they are flags
+  return g_spawn_async(NULL, command, NULL,
+                       G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL, NULL,
+                       NULL, NULL, NULL);
+}
+
+static void announce(const char *url) {
+  puts(url);
+  (void)fflush(stdout);
+  bool is_open = !given.no_open && open_browser(url);
+  if (!is_open && g_getenv("SSH_CONNECTION")) {
+    g_autoptr(GUri) parts = g_uri_parse(url, G_URI_FLAGS_NONE, NULL);
+    g_printerr("partrace: to reach it from your own machine, run there: ssh -N -L %d:127.0.0.1:%d %s\n",
+               g_uri_get_port(parts), g_uri_get_port(parts), g_get_host_name());
+  }
+  g_printerr("partrace: %s; Ctrl-C ends the viewer\n",
+             is_open ? "opening a browser" : "open that URL in a browser");
+}
+
+// It takes a reading of its own, and memory that grows with the run.
+static bool shows_critical_path(const struct trace *trace) {
+  uint64_t events = 0;
+  for (guint i = 0; i < trace->processes->len; i++)
+    events += ((const struct trace_process *)trace->processes->pdata[i])->event_count;
+  return given.critical_path || events <= MOST_EVENTS_WITH_PATH;
+}
+
+static bool add_overlays(struct model *model, GError **error) {
+  return !shows_critical_path(model->trace) || critical_path_add_overlay(model, error);
+}
+
+static int run(char **operands) {
+  struct viewer_tool tools[G_N_ELEMENTS(tool_table) + 1] = {0};
+  struct viewer_options viewer_options = {parse_port(), tools, .add_overlays = add_overlays,
+                                          .edition = given.critical_path ? "critical path" : ""};
+  struct trace *trace = command_open_trace(operands[0]);
+  list_tools(tools, trace);
+  struct viewer_replay replay = {0};
+  if (given.replay) {
+    struct session_request request = {trace, .launcher = given.launcher};
+    replay_check_request(&request);
+    replay = pilot_new(&request, given.is_forced);
+    viewer_options.replay = &replay;
+  }
+
+  GError *error = NULL;
+  struct viewer *viewer = viewer_start(trace, &viewer_options, &error);
+  command_check(error);
+  announce(viewer_url(viewer));
+  viewer_run(viewer, &error);
+  if (given.replay)
+    pilot_free(&replay);
+  viewer_free(viewer);
+  for (struct viewer_tool *tool = tools; tool->name; tool++)
+    g_strfreev(tool->command);
+  command_check(error);
+  return 0;
+}
+
+const struct command view_command = {
+    .name = "view",
+    .operands = "[TRACE]",
+    .summary = "Explore a run in the browser, live or afterwards",
+    .details =
+        "The first line of the output is the URL. Its token is the only key to the viewer, which shows\n"
+        "the trace and its source files to whoever has it. A running job is followed.",
+    .options = options,
+    .max_operands = 1,
+    .run = run,
+};
