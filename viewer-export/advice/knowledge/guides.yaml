@@ -15,10 +15,11 @@ start:
 
 slow:
   summary: Find out where a slow run spends its time
-  questions: why is my program slow, slower, performance, bottleneck, hot spot, profile, speed up, faster, takes long, where does the time go
+  questions: why is my program slow, slower, performance, bottleneck, hot spot, profile, speed up, faster, takes long, where does the time go, self time, total time
   text: |
     report divides the threads' time into useful work, MPI, synchronisation and the recorder's own stalls,
-    and lists the functions. Only what lies on the critical path can shorten the run. After a change,
+    and lists the functions. A function's self time is its total without the calls that it makes.
+    Only what lies on the critical path can shorten the run. After a change,
     --compare says what it did.
   example: |
     partrace advise
@@ -111,7 +112,7 @@ races:
 
 mpi-errors:
   summary: Find wrong uses of MPI
-  questions: MPI error, message truncated, lost or unmatched message, mismatch, wrong tag or datatype, MPI_Abort, leak, MUST
+  questions: MPI error, message truncated, lost or unmatched message, mismatch, wrong tag or datatype, MPI_Abort, leaked request, MUST
   text: check matches every message, collective and request in the trace, also if MPI aborted the job.
   example: partrace check partrace/ring-1
 
@@ -135,7 +136,7 @@ divergence:
 
 overhead:
   summary: Make recording cheaper, and traces smaller
-  questions: recording overhead, recording is slow or expensive, trace too big or large, size, disk space full
+  questions: recording overhead, recording is slow or expensive, trace too big, huge or large, size, disk space full
   text: |
     info says at which lines recording spent its time and bytes. functions= times fewer functions.
     -fparallel-trace=sync and an ignorelist leave plain accesses alone, at the price that races there do not
@@ -157,7 +158,7 @@ refining:
 
 resources:
   summary: See memory, CPU time and I/O over the run
-  questions: memory use usage, resident, out of memory, CPU time, page faults, context switches, input output bytes, counters
+  questions: memory use usage, memory leak, memory grows, resident, out of memory, CPU time, page faults, context switches, input output bytes, counters
   text: They are counters in the viewer and the exports, and rows of the table counters.
   example: partrace sql 'SELECT rank, name, max(value), unit FROM counters GROUP BY rank, name'
 
@@ -172,9 +173,9 @@ viewing:
     partrace export --format perfetto -o run.pftrace
     partrace view --no-open
 
-sharing-traces:
-  summary: Move a trace to another machine, or bring in another tool's
-  questions: copy send share move a trace, cluster, Slurm, several nodes hosts, Extrae Score-P traces of other tools, secrets in the environment
+moving:
+  summary: Move a recording to another machine, or bring in another tool's
+  questions: copy send share move, cluster, Slurm, several nodes hosts, Extrae Score-P other tools, secrets in the environment
   text: |
     pack makes one file that every command opens. It holds the program, its inputs and its environment;
     env_exclude keeps variables out. merge joins the folders of several hosts. import reads OTF2, Paraver
