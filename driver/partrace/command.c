@@ -3,6 +3,7 @@
 #include "driver/partrace/scratch.h"
 #include "driver/partrace/text.h"
 #include "viewer-export/model/clocks.h"
+#include "viewer-export/spec/file/document.h"
 #include "viewer-export/trace/folder.h"
 #include "viewer-export/trace/outcome.h"
 #include "viewer-export/trace/pack.h"
@@ -47,7 +48,10 @@ void command_warn(const char *format, ...) {
 
 void command_check(const GError *error) {
   if (error)
-    command_fail(error->domain == TRACE_ERROR ? STATUS_BAD_TRACE : STATUS_IO_ERROR, "%s", error->message);
+    command_fail(error->domain == TRACE_ERROR  ? STATUS_BAD_TRACE
+                 : error->domain == SPEC_ERROR ? STATUS_USAGE
+                                               : STATUS_IO_ERROR,
+                 "%s", error->message);
 }
 
 static struct trace *open_folder(const char *path) {

@@ -2,9 +2,12 @@
 #include "viewer-export/export/export.h"
 #include "driver/partrace/command.h"
 #include "driver/partrace/filter.h"
+#include "driver/partrace/finding_marks.h"
 #include "driver/partrace/scratch.h"
 #include "viewer-export/analysis/performance/critical_path.h"
 #include "viewer-export/export/output.h"
+#include "viewer-export/export/parts.h"
+#include "viewer-export/model/crew.h"
 #include "viewer-export/trace/contents.h"
 
 #include <errno.h>
@@ -107,9 +110,18 @@ static int run(char **operands) {
   refuse_replacing_trace(model->trace);
   leave_no_partial_files();
   GError *error = NULL;
-  if (marks_path && format->encode)
-    critical_path_add_overlay(model, &error);
+  if (!crew_is_mpi_helper() && format->encode) {
+    finding_marks_add(model);
+    if (marks_path)
+      critical_path_add_overlay(model, &error);
+  }
   command_check(error);
+  crew_enlist_mpi(&error);
+  command_check(error);
+  if (crew_is_mpi_helper()) {
+    parts_help(model, format, &error);
+    return 0;
+  }
   if (format->may_replace_folder)
     write_folder(format, model, &error);
   else

@@ -5,4 +5,3 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(model STATIC ${sources})
 target_include_directories(model SYSTEM PRIVATE ${OPEN_MPI_INCLUDE_DIRS}) # libmpi is loaded only under mpirun
 target_link_libraries(model PUBLIC trace PRIVATE m)
-target_compile_options(model INTERFACE -Wno-error=switch -Wno-error=missing-field-initializers)

@@ -3,7 +3,7 @@
 #include "viewer-export/model/clocks.h"
 
 #include "viewer-export/model/clocks/cache.h"
-#include "viewer-export/model/clocks/fit.h"
+#include "viewer-export/model/clocks/curve.h"
 #include "viewer-export/model/clocks/graph.h"
 #include "viewer-export/model/clocks/repair.h"
 #include "viewer-export/trace/outcome.h"
@@ -11,7 +11,7 @@
 
 #include <math.h>
 
-enum { FITS = 2, MOST_READINGS = 8 };
+enum { FITS = 2, MOST_READINGS = 12 };
 #define LARGEST_CORRECTION 4e18
 
 // Returns the most that any time has moved.
@@ -35,7 +35,7 @@ static double adjust(struct trace *trace, GArray *samples, bool fits) {
   g_autofree adjustment *adjustments = g_new0(adjustment, trace->clocks->len);
   g_autofree uint32_t *groups = graph_find_groups(samples, trace->clocks->len);
   if (fits)
-    fit_lines(trace, samples, groups, adjustments);
+    curve_fit(trace, samples, adjustments);
   repair_order(samples, groups, trace->clocks->len, adjustments);
   return apply(trace, adjustments);
 }

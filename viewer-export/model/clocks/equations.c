@@ -1,7 +1,7 @@
 // Conjugate gradients, with the diagonal blocks as the preconditioner.
 #include "viewer-export/model/clocks/equations.h"
 
-#define TOLERANCE 1e-12 // of the squared residual
+#define TOLERANCE 1e-8 // of the squared residual
 // Keeps a block invertible when all of a clock's samples have one place.
 #define DAMPING (1 + 1e-10)
 

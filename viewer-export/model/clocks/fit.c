@@ -5,6 +5,7 @@
 #include "viewer-export/model/clocks/fit.h"
 
 #include "viewer-export/model/clocks/equations.h"
+#include "viewer-export/model/clocks/graph.h"
 
 #include <math.h>
 
@@ -14,7 +15,7 @@
 #define USUAL_DRIFT 100e-6
 #define LEAST_THRESHOLD 10.0
 #define LEAST_SPREAD 200.0
-#define PRECISION 0.5
+#define PRECISION 2.0
 
 enum { THRESHOLD_STEP = 4, SPREAD_PER_THRESHOLD = 10, STEPS_PER_THRESHOLD = 4, LAST_STEPS = 30, TRIALS = 30 };
 
@@ -27,6 +28,7 @@ struct fit {
   double *spreads; // what is usual
   double threshold;
   struct equations equations;
+  double unit_slack;
 };
 
 struct cost {
@@ -44,7 +46,7 @@ static inline double slack_of(const struct sample *sample, const double *unknown
 
 static inline struct cost cost_of_slack(const struct fit *fit, double slack) {
   double inverse = 1 / MAX(slack, fit->threshold);
-  double ratio = MAX(UNIT_SLACK, fit->threshold) * inverse;
+  double ratio = MAX(fit->unit_slack, fit->threshold) * inverse;
   double value = ratio * ratio;
   double below = MIN(slack * inverse - 1, 0);
   return (struct cost){value * (1 - 2 * below + 3 * below * below), value * inverse * (6 * below - 2),
@@ -144,29 +146,29 @@ static void minimise(const struct fit *fit, int most_steps, double precision) {
 
 static void describe_clocks(const struct fit *fit, const struct trace *trace, const uint32_t *groups,
                             bool *is_fixed) {
-  g_autofree const struct trace_clock **firsts = g_new0(const struct trace_clock *, trace->clocks->len);
+  enum { MIDDLE = TRACE_CLOCK_SEGMENTS / 2, END = TRACE_CLOCK_SEGMENTS };
+  g_autofree const int64_t **firsts = g_new0(const int64_t *, trace->clocks->len);
   for (size_t i = 0; i < trace->clocks->len; i++) {
     const struct trace_clock *clock = trace->clocks->pdata[i];
     is_fixed[i] = !firsts[groups[i]];
     if (is_fixed[i])
-      firsts[groups[i]] = clock;
-    const int64_t *own = clock->corrections;
-    fit->so_far[2 * i] =
-        (double)(own[TRACE_CLOCK_SEGMENTS / 2] - firsts[groups[i]]->corrections[TRACE_CLOCK_SEGMENTS / 2]);
-    fit->so_far[2 * i + 1] = (double)(own[TRACE_CLOCK_SEGMENTS] - own[0]);
+      firsts[groups[i]] = clock->corrections;
+    fit->so_far[2 * i] = (double)(clock->corrections[MIDDLE] - firsts[groups[i]][MIDDLE]);
+    fit->so_far[2 * i + 1] = (double)(clock->corrections[END] - clock->corrections[0]);
     fit->spreads[2 * i] = USUAL_OFFSET;
     fit->spreads[2 * i + 1] = LEAST_SPREAD + USUAL_DRIFT * (double)(clock->last - clock->first);
   }
 }
 
-void fit_lines(const struct trace *trace, const GArray *samples, const uint32_t *groups,
-               adjustment *adjustments) {
+struct line *fit_lines(const struct trace *trace, const GArray *samples, double scale) {
   size_t count = trace->clocks->len;
+  struct line *lines = g_new0(struct line, count);
+  g_autofree uint32_t *groups = graph_find_groups(samples, trace->clocks->len);
   g_autoptr(GArray) inside = g_array_new(false, false, sizeof(struct sample));
   FOR_EACH_SAMPLE(sample, samples)
   g_array_append_vals(inside, sample, groups[sample->from] == groups[sample->to]);
   if (!inside->len)
-    return;
+    return lines;
   g_autofree double *vectors = g_new0(double, 8 * count);
   g_autofree bool *is_fixed = g_new0(bool, count);
   g_autofree equation_block *diagonal = g_new0(equation_block, count);
@@ -177,15 +179,19 @@ void fit_lines(const struct trace *trace, const GArray *samples, const uint32_t 
                     vectors + 2 * count,
                     vectors + 4 * count,
                     MAX(-samples_least_slack(inside), LEAST_THRESHOLD),
-                    {count, is_fixed, diagonal, couplings, vectors + 6 * count}};
+                    {count, is_fixed, diagonal, couplings, vectors + 6 * count},
+                    scale > 0 ? scale * sqrt((double)count / inside->len) / 2 : UNIT_SLACK};
   describe_clocks(&fit, trace, groups, is_fixed);
+  for (size_t i = 0; scale > 0 && i < fit.size; i++) {
+    fit.so_far[i] = 0;
+    fit.spreads[i] = scale;
+  }
   while (fit.threshold > LEAST_THRESHOLD) {
     minimise(&fit, STEPS_PER_THRESHOLD, fit.threshold / THRESHOLD_STEP);
     fit.threshold = MAX(fit.threshold / THRESHOLD_STEP, LEAST_THRESHOLD);
   }
   minimise(&fit, LAST_STEPS, PRECISION);
   for (size_t i = 0; i < count; i++)
-    for (size_t knot = 0; knot <= TRACE_CLOCK_SEGMENTS; knot++)
-      adjustments[i][knot] +=
-          fit.unknowns[2 * i] + fit.unknowns[2 * i + 1] * ((double)knot / TRACE_CLOCK_SEGMENTS - 0.5);
+    lines[i] = (struct line){fit.unknowns[2 * i], fit.unknowns[2 * i + 1]};
+  return lines;
 }

@@ -4,8 +4,15 @@
 
 #include "viewer-export/model/clocks/samples.h"
 
-// Adds them to `adjustments`. The first clock of each group stays, and samples between groups do not count.
-void fit_lines(const struct trace *trace, const GArray *samples, const uint32_t *groups,
-               adjustment *adjustments);
+// What is to be added to a clock: at place 0.5, and how much more at 1 than at 0.
+struct line {
+  double middle;
+  double rise;
+};
+
+// One for each clock; the caller frees them. The first clock of each group stays, and samples between groups
+// do not count. With a `scale` of 0, what the samples leave open stays near the wall clock. Otherwise it
+// stays near the corrections so far, and slack of more than about `scale` nanoseconds is not sought.
+struct line *fit_lines(const struct trace *trace, const GArray *samples, double scale);
 
 #endif

@@ -1,5 +1,5 @@
-// A group that only hears from others is delayed as a whole. Where a drift changed during the run, no line
-// fits, and the corrections are bent near each sample that is still violated, until none is.
+// A group that only hears from others is delayed as a whole. Then the corrections are bent near each sample
+// that is still violated, until none is.
 #include "viewer-export/model/clocks/repair.h"
 
 // In nanoseconds. Slack covers rounding, and the model's spreading of equal times.
@@ -7,30 +7,12 @@
 #define AIMED_SLACK 100.0
 #define OVERSHOOT 1.5 // speeds up the sweeps, and must be below 2
 
-enum { MOST_SWEEPS = 1000 };
-
-// The two corrections around a place, and the second one's weight.
-struct between {
-  double *knots;
-  double weight;
-};
-
-static struct between locate(adjustment *adjustments, uint32_t clock, double place) {
-  size_t segment = MIN((size_t)(place * TRACE_CLOCK_SEGMENTS), TRACE_CLOCK_SEGMENTS - 1);
-  return (struct between){&adjustments[clock][segment], place * TRACE_CLOCK_SEGMENTS - (double)segment};
-}
-
-static double value_of(struct between at) { return at.knots[0] + (at.knots[1] - at.knots[0]) * at.weight; }
+enum { MOST_SWEEPS = 300 };
 
 static void lift(struct between at, double amount) {
   double norm = at.weight * at.weight + (1 - at.weight) * (1 - at.weight);
   at.knots[0] += amount * (1 - at.weight) / norm;
   at.knots[1] += amount * at.weight / norm;
-}
-
-static double adjusted_slack(const struct sample *sample, adjustment *adjustments) {
-  return sample->slack + value_of(locate(adjustments, sample->to, sample->to_place)) -
-         value_of(locate(adjustments, sample->from, sample->from_place));
 }
 
 static int compare_addressees(const void *left, const void *right, void *groups) {
@@ -47,7 +29,7 @@ static void delay_groups(const GArray *samples, const uint32_t *groups, uint32_t
   g_array_sort_with_data(across, compare_addressees, (void *)groups);
   g_autofree double *delays = g_new0(double, count);
   FOR_EACH_SAMPLE(sample, across) {
-    double slack = adjusted_slack(sample, adjustments) - delays[groups[sample->from]];
+    double slack = samples_adjust_slack(sample, adjustments) - delays[groups[sample->from]];
     if (slack < LEAST_SLACK)
       delays[groups[sample->to]] = MAX(delays[groups[sample->to]], AIMED_SLACK - slack);
   }
@@ -60,12 +42,12 @@ static void delay_groups(const GArray *samples, const uint32_t *groups, uint32_t
 static bool bend(const GArray *samples, adjustment *adjustments) {
   bool has_changed = false;
   FOR_EACH_SAMPLE(sample, samples) {
-    double slack = adjusted_slack(sample, adjustments);
+    double slack = samples_adjust_slack(sample, adjustments);
     if (slack >= LEAST_SLACK)
       continue;
     double half = (AIMED_SLACK - slack) * OVERSHOOT / 2;
-    lift(locate(adjustments, sample->to, sample->to_place), half);
-    lift(locate(adjustments, sample->from, sample->from_place), -half);
+    lift(samples_locate(adjustments, sample->to, sample->to_place), half);
+    lift(samples_locate(adjustments, sample->from, sample->from_place), -half);
     has_changed = true;
   }
   return has_changed;
@@ -76,5 +58,5 @@ void repair_order(GArray *samples, const uint32_t *groups, uint32_t clock_count,
   for (int sweep = 0; sweep < MOST_SWEEPS && bend(samples, adjustments); sweep++)
     continue;
   FOR_EACH_SAMPLE(sample, samples)
-  sample->slack = adjusted_slack(sample, adjustments);
+  sample->slack = samples_adjust_slack(sample, adjustments);
 }

@@ -30,11 +30,15 @@ struct gathering {
   GByteArray *forwarded;  // of struct precedence; null in the leader
 };
 
+// Undoes the corrections, which change far more slowly than time does.
 static double place_of(const struct trace *trace, struct moment moment) {
+  enum { REFINEMENTS = 4 };
   const struct trace_clock *clock = trace->clocks->pdata[moment.clock];
-  double first = (double)timebase_convert(clock, clock->first);
-  double span = (double)timebase_convert(clock, clock->last) - first;
-  return CLAMP(((double)moment.time - first) / MAX(span, 1), 0, 1);
+  uint64_t recorded = clock->first;
+  for (int i = 0; i < REFINEMENTS; i++)
+    recorded += moment.time - timebase_convert(clock, recorded);
+  return CLAMP((double)(int64_t)(recorded - clock->first) * clock->segments_per_ns / TRACE_CLOCK_SEGMENTS, 0,
+               1);
 }
 
 static void halve_bins(struct gathering *gathering) {
@@ -80,12 +84,14 @@ static void add(struct gathering *gathering, struct precedence known) {
     return;
   }
   struct sample sample = {(uint32_t)known.before.clock, (uint32_t)known.after.clock,
-                          place_of(gathering->trace, known.before), place_of(gathering->trace, known.after),
+                          .to_place = place_of(gathering->trace, known.after),
                           (double)(int64_t)(known.after.time - known.before.time)};
   struct sample *bins = obtain_bins(gathering, &sample);
   size_t bin = MIN((size_t)(sample.to_place * (double)gathering->bins), gathering->bins - 1);
-  if (bins && sample.slack < bins[bin].slack)
-    bins[bin] = sample;
+  if (!bins || sample.slack >= bins[bin].slack)
+    return;
+  sample.from_place = place_of(gathering->trace, known.before);
+  bins[bin] = sample;
 }
 
 static struct moment moment_at(const struct model_thread *thread, uint64_t time) {

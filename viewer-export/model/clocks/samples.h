@@ -22,13 +22,24 @@ GArray *samples_gather(const struct trace *trace, bool wants_all_violations);
 
 double samples_least_slack(const GArray *samples);
 
-// The end of the pair's samples that start at `first`.
-static inline const struct sample *samples_end_of_pair(const GArray *samples, const struct sample *first) {
-  const struct sample *end = first;
-  while (end != &g_array_index(samples, struct sample, samples->len) && end->from == first->from &&
-         end->to == first->to)
-    end++;
-  return end;
+// The two corrections around a place, and the second one's weight.
+struct between {
+  double *knots;
+  double weight;
+};
+
+static inline struct between samples_locate(adjustment *adjustments, uint32_t clock, double place) {
+  size_t segment = MIN((size_t)(place * TRACE_CLOCK_SEGMENTS), TRACE_CLOCK_SEGMENTS - 1);
+  return (struct between){&adjustments[clock][segment], place * TRACE_CLOCK_SEGMENTS - (double)segment};
+}
+
+static inline double samples_value_at(struct between at) {
+  return at.knots[0] + (at.knots[1] - at.knots[0]) * at.weight;
+}
+
+static inline double samples_adjust_slack(const struct sample *sample, adjustment *adjustments) {
+  return sample->slack + samples_value_at(samples_locate(adjustments, sample->to, sample->to_place)) -
+         samples_value_at(samples_locate(adjustments, sample->from, sample->from_place));
 }
 
 #define FOR_EACH_SAMPLE(name, samples)                                                                       \

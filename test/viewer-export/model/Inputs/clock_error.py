@@ -23,7 +23,9 @@ def partrace(*words):
 def read_times(trace):
     """Of each rank's calls."""
     times = defaultdict(list)
-    for row in json.loads(partrace("sql", "--json", trace, "select rank, start from calls order by rank, start")):
+    for row in json.loads(
+        partrace("sql", "--json", trace, "select rank, start from calls where kind = 'call' order by rank, start")
+    ):
         times[row["rank"]].append(row["start"])
     return times
 
