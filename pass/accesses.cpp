@@ -4,6 +4,7 @@
 #include "pass/assembly.h"
 #include "runtime/abi.h"
 
+#include <llvm/ADT/SmallBitVector.h>
 #include <llvm/ADT/StringSwitch.h>
 #include <llvm/Analysis/Loads.h>
 #include <llvm/IR/DataLayout.h>
@@ -56,13 +57,30 @@ bool mayBeSpeculative(const Instruction &instruction) {
          isDereferenceablePointer(load->getPointerOperand(), load->getType(), load->getDataLayout());
 }
 
+// The vectoriser loads a field of several structures at once, and the fields between with it.
+bool skipsLanes(const Instruction &instruction) {
+  const auto *type = dyn_cast<FixedVectorType>(instruction.getType());
+  if (!type || !isa<LoadInst>(instruction))
+    return false;
+  SmallBitVector used(type->getNumElements());
+  for (const Use &use : instruction.uses()) {
+    const auto *shuffle = dyn_cast<ShuffleVectorInst>(use.getUser());
+    if (!shuffle)
+      return false;
+    for (const int lane : shuffle->getShuffleMask())
+      if (lane >= 0 && lane / used.size() == use.getOperandNo())
+        used.set(lane % used.size());
+  }
+  return !used.all();
+}
+
 Access typedAccess(Instruction &instruction, Value *pointer, Type *type, Align alignment, bool isWrite) {
   return {pointer,
           instruction.getDataLayout().getTypeStoreSize(type),
           credibleAlignment(pointer, alignment),
           isWrite,
           instruction.isAtomic(),
-          mayBeSpeculative(instruction)};
+          mayBeSpeculative(instruction) || skipsLanes(instruction)};
 }
 
 Accesses memoryIntrinsicAccesses(MemIntrinsic &operation) {

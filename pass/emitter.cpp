@@ -114,7 +114,8 @@ void Emitter::checkInline(const Check &planned) {
   code.beginCheck();
   code.add("leal " + address + ", " + line);
   code.add("shrl $$" + std::to_string(PARTRACE_LINE_SHIFT) + ", " + line);
-  code.add("testb $$" + std::to_string(permission(access)) + ", %gs:(" + code.scratch + ")");
+  const unsigned plainBit = orderOf(*planned.instruction) ? 0 : permission(access) << PARTRACE_PLAIN_SHIFT;
+  code.add("testb $$" + std::to_string(permission(access) | plainBit) + ", %gs:(" + code.scratch + ")");
   code.beginSlowPath("je");
   if (load) {
     code.callRuntime("__partrace_miss", address,

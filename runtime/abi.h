@@ -73,6 +73,9 @@ enum partrace_permission {
   PARTRACE_MAY_WRITE = 2,
   PARTRACE_MAY_READ_SPAN = 4,
   PARTRACE_MAY_WRITE_SPAN = 8,
+  // The inline check of a plain access also accepts its bit shifted by this. Only an analysis sets those, for
+  // lines of which it needs to see nothing but atomic accesses.
+  PARTRACE_PLAIN_SHIFT = 4,
 };
 
 enum partrace_site_kind {

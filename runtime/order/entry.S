@@ -2,6 +2,10 @@
 // In a shared library they are the shim's fallback, and get other names.
 #ifndef ENTRY_NAME
 #define ENTRY_NAME(name) __partrace_##name
+#define HAS_OBSERVERS 1
+#include "runtime/debug/repeats.h"
+#else
+#define HAS_OBSERVERS 0
 #endif
 
 // The return address, the two arguments and the red zone lie between our stack pointer and the caller's.
@@ -10,7 +14,7 @@
 #define VECTOR_STATE 0xe6
 #define VECTOR_AREA 2752
 
-.macro SLOW_PATH symbol, quick, slow
+.macro SLOW_PATH symbol, quick, slow, skips_repeats=0
   .text
   .p2align 4
   .globl \symbol
@@ -20,6 +24,12 @@
   .cfi_startproc
   .cfi_def_cfa %rsp, CALLER_STACK
   .cfi_offset %rip, -CALLER_STACK
+  .if \skips_repeats
+  cmpq $0, %fs:repeats_in_use@tpoff
+  je 3f
+  RETURN_IF_REPEATED 3f
+3:
+  .endif
   push %rbp
   .cfi_adjust_cfa_offset 8
   .cfi_offset %rbp, -(CALLER_STACK + 8)
@@ -86,7 +96,7 @@
 .endm
 
 SLOW_PATH ENTRY_NAME(poll), quick_poll, slow_poll
-SLOW_PATH ENTRY_NAME(miss), quick_miss, slow_miss
+SLOW_PATH ENTRY_NAME(miss), quick_miss, slow_miss, HAS_OBSERVERS
 SLOW_PATH ENTRY_NAME(enter), quick_enter, slow_enter
 SLOW_PATH ENTRY_NAME(leave), quick_leave, slow_leave
 

@@ -16,7 +16,7 @@
 // CHECK-NOT: push
 // CHECK: leal 0x8(%rdi,%rsi,4), %e[[LINE:..]]
 // CHECK-NEXT: shrl $0x6, %e[[LINE]]
-// CHECK-NEXT: testb $0x1, %gs:(%r[[LINE]])
+// CHECK-NEXT: testb $0x11, %gs:(%r[[LINE]])
 // CHECK: je 0x[[SLOW:[0-9a-f]+]]
 // CHECK: [[NEXT:[0-9a-f]+]]: movl 0x8(%rdi,%rsi,4), %eax
 // CHECK-NOT: push

@@ -5,6 +5,6 @@ _Thread_local int counters[4];
 
 // CHECK: movq %fs:0, [[BASE:%r..]]
 // CHECK-NOT: lea{{.*}}%fs
-// CHECK: testb $1, %gs:
+// CHECK: testb $17, %gs:
 // CHECK-NOT: lea{{.*}}%fs
 int load(long index) { return counters[index]; }

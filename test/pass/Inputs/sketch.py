@@ -9,7 +9,7 @@ import re
 import sys
 
 SITE_SIZE = 24
-PERMISSIONS = {"1": "read", "2": "write", "4": "read-span", "8": "write-span"}
+PERMISSIONS = {1: "read", 2: "write", 4: "read-span", 8: "write-span"}
 KINDS = ["read", "write", "atomic-read", "atomic-write", "group", "call", "function", "inlined-call", "area"]
 
 
@@ -25,7 +25,7 @@ def statement(line, previous):
         plain = re.sub(r", ptr elementtype\(i8\) %partrace\.slot\w*", "", line)
         return statement(plain.replace("%partrace.slot", "%slot"), previous) + " in-strip"
     if "__partrace_miss" in line:
-        permission = PERMISSIONS[re.search(r"testb \$\$(\d+)", line)[1]]
+        permission = PERMISSIONS[int(re.search(r"testb \$\$(\d+)", line)[1]) % 16]
         pointer = re.search(r"elementtype\(i8\) (.*?), ptr (getelementptr inbounds \(i8, ptr )?@partrace", line)[1]
         kind = "update" if line.count("__partrace_miss") == 2 else permission
         return f"CHECK {kind} {pointer} site={site_number(line)}"
