@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 static char *output;
@@ -34,6 +35,9 @@ static void say(const char *text) { (void)!write(STDERR_FILENO, text, strlen(tex
 // NOLINTBEGIN(bugprone-signal-handler,cert-sig30-c,cert-msc54-cpp): it only copies text and writes
 static void blame_archive(int number) {
   const char *position = import_otf2_position();
+  bool is_slow = number == SIGPROF;
+  if (is_slow && !g_str_has_suffix(position, ".otf2"))
+    return;
   if (!*position) {
     (void)signal(number, SIG_DFL);
     (void)raise(number);
@@ -41,10 +45,19 @@ static void blame_archive(int number) {
   }
   say("partrace: ");
   say(position);
-  say(": the file is damaged so badly that libotf2 crashed\n");
+  say(": the file is damaged so badly that libotf2 ");
+  say(is_slow ? "does not get to its end\n" : "crashed\n");
   _exit(STATUS_BAD_TRACE);
 }
 // NOLINTEND(bugprone-signal-handler,cert-sig30-c,cert-msc54-cpp)
+
+// A sound anchor file takes a millisecond. A wrong count in it can take hours.
+static void watch_libotf2(void) {
+  static const int signals[] = {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGPROF};
+  for (size_t i = 0; i < G_N_ELEMENTS(signals); i++)
+    (void)signal(signals[i], blame_archive);
+  setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = 1}, NULL);
+}
 
 static const char *plural(uint64_t count) { return count == 1 ? "" : "s"; }
 
@@ -55,9 +68,7 @@ static int run(char **operands) {
   const char *draft = scratch_draft(output);
   if (mkdir(draft, S_IRWXU) != 0)
     command_fail(STATUS_IO_ERROR, "cannot write %s: %s", output, g_strerror(errno));
-  static const int crashes[] = {SIGSEGV, SIGBUS, SIGABRT, SIGFPE};
-  for (size_t i = 0; i < G_N_ELEMENTS(crashes); i++)
-    (void)signal(crashes[i], blame_archive);
+  watch_libotf2();
 
   struct import_result result;
   GError *error = NULL;

@@ -69,7 +69,8 @@ ENCODER uint8_t *put_list(uint8_t *out, const struct list *list) {
 
 ENCODER uint8_t *put_edges(struct codec_state *state, uint8_t *out, const struct edges *edges) {
   out = put_varint(out, edges->count);
-  for (const struct edge *edge = edges->items; edge != edges->items + edges->count; edge++) {
+  for (size_t i = 0; i < edges->count; i++) {
+    const struct edge *edge = &edges->items[i];
     out = put_varint(out, edge->lane);
     out = put_delta(out, &state->edge_positions[edge->lane % CODEC_EDGE_BASES], edge->position);
   }

@@ -242,7 +242,7 @@ static bool write_chrome(struct model *model, const char *path, GError **error) 
   write_process_names(model, output);
   struct part_totals totals = parts_append(model, &chrome_format, output);
   output_text(output, "\n]}\n");
-  perfetto_warn(model, totals, output->flushed, "--format perfetto is several times smaller; or ");
+  perfetto_warn(model, totals, output->flushed, "--format perfetto takes about a third of that; or ");
   return output_commit(&output, 1);
 }
 

@@ -21,7 +21,7 @@ static enum call_role make_harmless(enum call_role role) {
   return needs_recording[role] ? ROLE_other : role;
 }
 
-// Fortran's names come in any case.
+// Fortran's names come in any case and with underscores, and TAU's end in "()".
 static const struct call_description *find_call(const char *text) {
   static GHashTable *calls;
   if (!calls) {
@@ -31,6 +31,9 @@ static const struct call_description *find_call(const char *text) {
                           (void *)&call_descriptions[id]);
   }
   g_autofree char *key = g_ascii_strdown(without_profiling_prefix(text), -1);
+  key[strcspn(key, " (")] = '\0';
+  for (size_t length = strlen(key); length && key[length - 1] == '_';)
+    key[--length] = '\0';
   return g_hash_table_lookup(calls, key);
 }
 

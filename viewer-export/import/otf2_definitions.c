@@ -35,12 +35,15 @@ static const void *copy_array(struct archive_reader *reader, const void *items, 
   return size ? memcpy(staging_allocate(reader->staging, size), items, size) : NULL;
 }
 
+// NOLINTBEGIN(misc-unused-parameters): the library fixes the callbacks' parameters
 static OTF2_CallbackCode on_clock(void *context, uint64_t resolution, uint64_t offset, uint64_t length,
                                   uint64_t wall_time) {
   struct archive_reader *reader = context;
   reader->ticks_per_second = resolution;
   reader->first_tick = offset;
   reader->staging->wall_time = wall_time < INT64_MAX ? wall_time : 0;
+  if (reader->staging->is_ours)
+    reader->staging->wall_time -= MIN(reader->staging->wall_time, offset);
   return OTF2_CALLBACK_SUCCESS;
 }
 
@@ -180,3 +183,4 @@ bool archive_read_definitions(struct archive_reader *reader) {
     archive_fail(reader, "the clock's resolution is not defined");
   return !*reader->staging->error;
 }
+// NOLINTEND(misc-unused-parameters)

@@ -82,6 +82,7 @@ static OTF2_CallbackCode add_state(struct archive_location *location, enum impor
   return archive_add(location, item);
 }
 
+// NOLINTBEGIN(misc-unused-parameters): the library fixes the callbacks' parameters
 static OTF2_CallbackCode on_enter(EVENT_PARAMETERS, OTF2_RegionRef region) {
   ARRIVE;
   return add_state(location, ITEM_BEGIN, region, attributes);
@@ -303,6 +304,7 @@ void archive_read_events(struct archive_reader *reader, const struct archive_def
   OTF2_ErrorCode code = OTF2_Reader_ReadAllLocalEvents(reader->handle, events, &count);
   archive_note_event(count + 1);
   if (archive_check(reader, code) && count < definition->location.event_count)
-    archive_fail(reader, "the file ends, and the location is defined with %" PRIu64 " events",
+    archive_fail(reader, "the file ends, and its location is defined with %" PRIu64 " events",
                  definition->location.event_count);
 }
+// NOLINTEND(misc-unused-parameters)

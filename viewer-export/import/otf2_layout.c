@@ -85,9 +85,12 @@ static uint64_t choose_id(const struct archive_reader *reader, uint64_t referenc
 
 static void add_members(const struct archive_reader *reader, const struct archive_definition *group,
                         GPtrArray *members) {
-  bool lists_ranks = group->group.type == OTF2_GROUP_TYPE_COMM_GROUP;
   for (uint32_t i = 0; i < group->group.size; i++) {
-    uint64_t rank = lists_ranks ? group->group.members[i] : i;
+    uint64_t rank = group->group.members[i];
+    if (group->group.type != OTF2_GROUP_TYPE_COMM_GROUP) {
+      const struct archive_definition *location = archive_find(reader, ARCHIVE_LOCATIONS, rank);
+      rank = location && location->location.process ? location->location.process->rank : UINT32_MAX;
+    }
     if (rank >= reader->ranks->len) {
       archive_fail(reader, "a communicator has rank %" PRIu64 ", and the job has %u ranks", rank,
                    reader->ranks->len);
@@ -103,7 +106,11 @@ static void add_communicator(const struct archive_reader *reader, uint64_t refer
       archive_find(reader, ARCHIVE_GROUPS, definition->communicator.groups[0]);
   const struct archive_definition *second =
       archive_find(reader, ARCHIVE_GROUPS, definition->communicator.groups[1]);
-  if (!first || first->group.paradigm != OTF2_PARADIGM_MPI || first->group.type == OTF2_GROUP_TYPE_COMM_SELF)
+  if (first && first->group.type == OTF2_GROUP_TYPE_COMM_SELF)
+    return;
+  // Some tools use a communicator that they do not describe as MPI's. It is taken for the world.
+  definition->communicator.peers = reader->ranks;
+  if (!first || first->group.paradigm != OTF2_PARADIGM_MPI)
     return;
   struct import_communicator *communicator = staging_communicator(
       reader->staging, choose_id(reader, reference, archive_text(reader, definition->name)));
@@ -122,6 +129,8 @@ static void add_communicator(const struct archive_reader *reader, uint64_t refer
 bool archive_lay_out(struct archive_reader *reader) {
   add_ranks(reader);
   add_threads(reader);
+  if (!reader->ranks->len)
+    g_ptr_array_extend(reader->ranks, reader->staging->processes, NULL, NULL);
   g_autoptr(GList) ids = list_ids(reader, ARCHIVE_COMMUNICATORS);
   for (const GList *id = ids; id; id = id->next)
     add_communicator(reader, GPOINTER_TO_SIZE(id->data));

@@ -40,6 +40,8 @@ static const struct archive_definition *find_communicator(const struct archive_l
     archive_fail(location->reader, "communicator %u is not defined", reference);
   else if (definition->communicator.members)
     *id = definition->communicator.members->id;
+  else if (definition->communicator.peers)
+    *id = IMPORT_WORLD;
   else
     *id = UINT64_C(1) << 47 | location->point.thread->process->rank;
   return definition;
@@ -55,7 +57,7 @@ static const struct import_process *find_peer(const struct archive_location *loc
   const struct import_communicator *communicator = definition->communicator.members;
   uint64_t index = rank;
   guint place = 0;
-  if (peers == communicator->members && communicator->second_group &&
+  if (communicator && peers == communicator->members && communicator->second_group &&
       g_ptr_array_find(communicator->members, own, &place) && place < communicator->second_group)
     index += communicator->second_group;
   if (index < peers->len)
@@ -80,6 +82,7 @@ static bool describe(const struct archive_location *location, struct import_item
   if (!location->point.thread)                                                                               \
   return OTF2_CALLBACK_SUCCESS
 
+// NOLINTBEGIN(misc-unused-parameters): the library fixes the callbacks' parameters
 static OTF2_CallbackCode on_send(EVENT_PARAMETERS, uint32_t rank, OTF2_CommRef communicator, uint32_t tag,
                                  uint64_t bytes) {
   ARRIVE_ON_THREAD;
@@ -179,3 +182,4 @@ void archive_listen_to_mpi(OTF2_EvtReaderCallbacks *callbacks) {
   ON(NonBlockingCollectiveRequest, on_start);
   ON(NonBlockingCollectiveComplete, on_collective_end);
 }
+// NOLINTEND(misc-unused-parameters)

@@ -200,7 +200,18 @@ static void read_variable(struct paje *paje) {
   staging_add(paje->staging, paje->point, item);
 }
 
-// Links between two processes are messages, as are those that say so.
+// A link is a message, unless it stays in its process and its type names another relation.
+static bool is_message(const struct paje *paje, const struct import_arrow *arrow) {
+  static const char *const others[] = {"depend", "task", "steal", "creat", "spawn",
+                                       "fork",   "join", "lock",  "sync"};
+  if (paje->staging->is_ours)
+    return g_str_equal(paje->type->name, "message");
+  for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
+    if (strcasestr(paje->type->name, others[i]))
+      return arrow->from.thread->process != arrow->to.thread->process;
+  return true;
+}
+
 static void add_link(struct paje *paje, const struct half_link *link) {
   struct import_arrow arrow = link->arrow;
   const char *type = paje->type->name;
@@ -209,10 +220,7 @@ static void add_link(struct paje *paje, const struct half_link *link) {
     return;
   }
   arrow.posted = arrow.to.time;
-  bool is_message = paje->staging->is_ours ? g_str_equal(type, "message")
-                                           : arrow.from.thread->process != arrow.to.thread->process ||
-                                                 strcasestr(type, "mpi") || strcasestr(type, "message");
-  if (is_message)
+  if (is_message(paje, &arrow))
     relations_add_message(paje->staging, arrow);
   else
     relations_add_link(paje->staging, arrow, link->value, type);

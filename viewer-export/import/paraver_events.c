@@ -222,6 +222,9 @@ static void add_nested(const struct event_group *group, enum meaning meaning, st
     add(group, item);
     return;
   }
+  // A filtered trace may go from one call to the next without a 0.
+  if (meaning == MEANS_CALL && !reader->staging->is_ours)
+    add(group, item);
   item.kind = ITEM_BEGIN;
   if (meaning == MEANS_FUNCTION) {
     item.name = find_place(group, NAME_FUNCTION, pair, pair.type + LINE_OFFSET);
