@@ -3,7 +3,7 @@
 #ifndef PARTRACE_DEBUG_REPEATS_H
 #define PARTRACE_DEBUG_REPEATS_H
 
-#define REPEATS_BITS 13
+#define REPEATS_BITS 14
 #define REPEATS_SITE_FACTOR 0x5bd1e995
 #define REPEATS_HASH_FACTOR 0x9e3779b97f4a7c15
 
@@ -48,9 +48,13 @@ struct repeats {
 // Must be null while the thread awaits a transfer.
 extern RUNTIME_DATA RUNTIME_TLS struct repeats *repeats_in_use;
 
-static inline void repeats_add(struct repeats *repeats, uintptr_t address, const struct partrace_site *site) {
+// Returns whether it was there already.
+static inline bool repeats_add(struct repeats *repeats, uintptr_t address, const struct partrace_site *site) {
   uint64_t tag = address + (uintptr_t)site * REPEATS_SITE_FACTOR + repeats->salt;
-  repeats->tags[tag * REPEATS_HASH_FACTOR >> (64 - REPEATS_BITS)] = tag;
+  uint64_t *entry = &repeats->tags[tag * REPEATS_HASH_FACTOR >> (64 - REPEATS_BITS)];
+  bool was_known = *entry == tag;
+  *entry = tag;
+  return was_known;
 }
 
 static inline void repeats_forget(struct repeats *repeats) { repeats->salt += REPEATS_HASH_FACTOR; }

@@ -68,6 +68,14 @@ void accesses_choose_shortcut(struct checker *self) {
   repeats_in_use = pays && observe_is_on && !thread_self->awaited_site ? &self->repeats : NULL;
 }
 
+void accesses_note_load(struct checker *self, uintptr_t address, const struct partrace_site *site) {
+  self->has_noted_load = true;
+  if (!repeats_add(&self->repeats, address, site))
+    return;
+  self->covered.interval = LONGEST_INTERVAL;
+  accesses_choose_shortcut(self);
+}
+
 // Looks less often while it finds nothing.
 __attribute__((noinline)) static void try_to_cover(struct checker *self, uintptr_t address, uint64_t access) {
   struct covered *covered = &self->covered;
@@ -89,39 +97,49 @@ __attribute__((noinline)) static void try_to_cover(struct checker *self, uintptr
   accesses_choose_shortcut(self);
 }
 
-__attribute__((noinline)) static void add_anew(struct checker *self, _Atomic uint32_t *cell, uint64_t access,
+__attribute__((noinline)) static bool add_anew(struct checker *self, _Atomic uint32_t *cell, uint64_t access,
                                                uintptr_t address) {
   uint32_t state = atomic_load_explicit(cell, memory_order_acquire);
   for (uint32_t next = 0; (next = next_state(self, state, access, address)) != state;)
     if (atomic_compare_exchange_strong(cell, &state, next))
-      return;
+      return true;
+  return false;
 }
 
 // An access that the thread has made to another granule before is to an array, and needs no atomic operation;
-// see change_granules. These two return whether anything has changed.
-INLINED bool add_to_cell(struct checker *self, _Atomic uint32_t *cell, uint64_t access, uintptr_t address) {
-  uint32_t state = atomic_load_explicit(cell, memory_order_acquire);
-  const struct memo *memo = memo_for(self, access, state);
-  if (!recalls(self, memo, state, access))
-    add_anew(self, cell, access, address);
-  else if (memo->result != state)
-    atomic_store_explicit(cell, memo->result, memory_order_release);
-  else if (self->covered.countdown-- == 0)
+// see change_granules. These two return whether anything may have changed. The cells are of one chunk.
+INLINED bool add_to_cells(struct checker *self, _Atomic uint32_t *cell, size_t count, uint64_t access,
+                          uintptr_t address) {
+  bool has_changed = false;
+  for (_Atomic uint32_t *first = cell, *end = cell + count; cell != end;) {
+    uint32_t state = atomic_load_explicit(cell, memory_order_acquire);
+    const struct memo *memo = memo_for(self, access, state);
+    if (!recalls(self, memo, state, access)) {
+      has_changed |= add_anew(self, cell, access, address + (size_t)(cell - first) * GRANULE_SIZE);
+      cell++;
+      continue;
+    }
+    uint32_t next = memo->result;
+    has_changed |= next != state;
+    do
+      if (next != state)
+        atomic_store_explicit(cell, next, memory_order_release);
+    while (++cell != end && atomic_load_explicit(cell, memory_order_relaxed) == state);
+  }
+  if (!has_changed && self->covered.countdown-- == 0)
     try_to_cover(self, address, access);
-  return atomic_load_explicit(cell, memory_order_relaxed) != state;
+  return has_changed;
 }
 
 INLINED bool add_short(struct checker *self, uintptr_t address, size_t size, uint64_t word) {
+  if ((address | size) % GRANULE_SIZE == 0 && address % CHUNK_SPAN + size <= CHUNK_SPAN)
+    return add_to_cells(self, cell_of(address), size / GRANULE_SIZE,
+                        word | (uint64_t)ALL_BYTES << BYTES_SHIFT, address);
   bool has_changed = false;
-  if ((address | size) % GRANULE_SIZE == 0) {
-    for (uintptr_t end = address + size; address != end; address += GRANULE_SIZE)
-      has_changed |= add_to_cell(self, cell_of(address), word | (uint64_t)ALL_BYTES << BYTES_SHIFT, address);
-    return has_changed;
-  }
   for (size_t part = 0; size; address += part, size -= part) {
     part = GRANULE_SIZE - address % GRANULE_SIZE;
     part = size < part ? size : part;
-    has_changed |= add_to_cell(self, cell_of(address), word | bytes_of(address, part), address);
+    has_changed |= add_to_cells(self, cell_of(address), 1, word | bytes_of(address, part), address);
   }
   return has_changed;
 }
@@ -213,6 +231,11 @@ __attribute__((noinline)) bool accesses_check_site(struct checker *self, uintptr
   const struct partrace_site *first = site->members ? site + 1 : site;
   const struct partrace_site *end = site + 1 + site->members;
   if (self->is_diverted) {
+    // The second replay needs to see no plain access until an epoch is wanted.
+    if (!self->is_wanted && !self->is_muted) {
+      covered_add(&self->covered, address, true);
+      covered_add(&self->covered, address + PARTRACE_LINE_SIZE, true);
+    }
     for (const struct partrace_site *member = first; self->is_wanted && member != end; member++)
       divert(self, &(struct run){member, address + (size_t)member->offset, member->size, 0, 1, 0});
     return true;

@@ -23,6 +23,8 @@ void accesses_claim(struct checker *self, uintptr_t address, size_t size);
 
 // Where lines are seldom covered, it pays to remember single accesses that repeat.
 void accesses_choose_shortcut(struct checker *self);
+// An atomic load. Until the thread follows another edge, it can read nothing new.
+void accesses_note_load(struct checker *self, uintptr_t address, const struct partrace_site *site);
 // The check of a READ or WRITE site, with its members. Always true.
 bool accesses_check_site(struct checker *self, uintptr_t address, const struct partrace_site *site);
 // An observer's on_quick_access.

@@ -66,4 +66,6 @@ void atomics_access(struct checker *self, const struct partrace_site *site,
                                self->flags | RACE_IS_ATOMIC | (range->is_write ? RACE_WRITES : 0), 1, 0});
   if (range->is_write)
     write_value(self, address, order);
+  else
+    accesses_note_load(self, address, site);
 }

@@ -29,11 +29,12 @@ struct checker *checker_of_lane(uint32_t lane) {
 void checker_advance(struct checker *self) {
   if (++self->epoch == UINT32_MAX)
     report_failure("a thread has synchronised more than 4 billion times");
-  covered_clear(&self->covered);
   repeats_forget(&self->repeats);
   self->flags = self->scope->work.flags | (self->scope->knows_thread ? RACE_KNOWS_THREAD : 0) |
                 (self->is_combining ? RACE_COMBINES : 0);
   self->is_wanted = report->wants_stacks && witness_wants_epoch(self);
+  if (self->is_wanted || !report->wants_stacks)
+    covered_clear(&self->covered);
   self->is_diverted = self->is_muted || report->wants_stacks;
 }
 

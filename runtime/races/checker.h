@@ -87,18 +87,20 @@ struct area_plan {
 
 struct checker {
   uint32_t epoch;
-  uint8_t flags;        // of its accesses
-  bool is_diverted;     // accesses do not go to the shadow
-  _Atomic bool is_busy; // it holds the numbers of states
+  uint8_t flags;    // of its accesses
+  bool is_diverted; // accesses do not go to the shadow
   bool is_muted;
   bool is_combining;
   bool is_wanted; // the report asks for an access of this epoch
   enum { EXPECTS_PLAIN, EXPECTS_ATOMIC, EXPECTS_STAND_IN } expectation; // of the runtime's next check
   bool expects_worker;
   bool is_worker;
+  bool has_noted_load; // among its repeats
   bool has_known_thread;
   uint16_t token; // of the loan that it makes
   uint32_t lane;
+  // It holds the numbers of states. Beside `flags`, its stores would stall the wider loads of that.
+  _Atomic bool is_busy;
   uint32_t thread;
   uintptr_t lowest_stack; // below which its stack has no shadow
   struct covered covered;

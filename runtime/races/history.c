@@ -35,11 +35,18 @@ static bool is_thread_local(uintptr_t address) {
   return (uintptr_t)__builtin_thread_pointer() - address <= thread_local_size;
 }
 
+// Through a thread-local variable, a thread may find its number, or a block that it has allocated. Only
+// OpenMP's workers allocate nothing outside parallel regions.
+static bool may_be_kept_by_thread(const struct checker *self, const struct state *state, uintptr_t granule) {
+  return self->has_known_thread || state->owner == self->lane + 1 ||
+         (!self->is_worker && is_in_heap(granule));
+}
+
 // Two tasks that this thread has run.
 static bool binds_tasks(const struct checker *self, const struct state *state, uint8_t common_flags,
                         uintptr_t granule) {
   return is_thread_local(granule) || common_flags & RACE_KNOWS_THREAD ||
-         (history_has_thread_locals() && (self->has_known_thread || state->owner == self->lane + 1));
+         (history_has_thread_locals() && may_be_kept_by_thread(self, state, granule));
 }
 
 // Two pieces of work that this implicit task has taken.

@@ -60,6 +60,9 @@ static void on_unpark(struct thread *thread) {
   if (!checker_self)
     return;
   checker_self->tick = thread->position;
+  if (checker_self->has_noted_load)
+    repeats_forget(&checker_self->repeats);
+  checker_self->has_noted_load = false;
   accesses_choose_shortcut(checker_self);
   iterations_arm(checker_self);
 }
