@@ -8,6 +8,8 @@
 
 #include <math.h>
 
+// NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not know g_autofree
+
 // Where each of the corrections lies in the whole run, from 0 to 1. Windows must be the same for all clocks.
 static adjustment *find_positions(const struct trace *trace, adjustment *adjustments) {
   adjustment *positions = g_new0(adjustment, trace->clocks->len);
@@ -91,3 +93,4 @@ void curve_fit(const struct trace *trace, const GArray *samples, adjustment *adj
     }
   }
 }
+// NOLINTEND(clang-analyzer-unix.Malloc)

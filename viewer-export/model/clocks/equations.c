@@ -1,6 +1,8 @@
 // Conjugate gradients, with the diagonal blocks as the preconditioner.
 #include "viewer-export/model/clocks/equations.h"
 
+// NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not know g_autofree
+
 #define TOLERANCE 1e-8 // of the squared residual
 // Keeps a block invertible when all of a clock's samples have one place.
 #define DAMPING (1 + 1e-10)
@@ -65,3 +67,4 @@ void equations_solve(const struct equations *equations, double *unknowns) {
     norm = next_norm;
   }
 }
+// NOLINTEND(clang-analyzer-unix.Malloc)

@@ -9,6 +9,8 @@
 
 #include <math.h>
 
+// NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not know g_autofree
+
 // In nanoseconds.
 #define UNIT_SLACK 30e3 // costs as much as a usual offset or drift does
 #define USUAL_OFFSET 1e6
@@ -195,3 +197,4 @@ struct line *fit_lines(const struct trace *trace, const GArray *samples, double 
     lines[i] = (struct line){fit.unknowns[2 * i], fit.unknowns[2 * i + 1]};
   return lines;
 }
+// NOLINTEND(clang-analyzer-unix.Malloc)

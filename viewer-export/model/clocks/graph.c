@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+// NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not know g_autofree
+
 #define NO_GROUP UINT32_MAX
 // Of the run, at each end. An error that is bounded within both grows at most twofold towards the ends.
 #define END_PART 0.25
@@ -103,3 +105,4 @@ void graph_estimate_bounds(const struct trace *trace, const GArray *samples) {
     clock->bound = bound < (double)INT64_MAX ? (uint64_t)ceil(bound) : TRACE_UNBOUNDED;
   }
 }
+// NOLINTEND(clang-analyzer-unix.Malloc)

@@ -2,6 +2,8 @@
 // that is still violated, until none is.
 #include "viewer-export/model/clocks/repair.h"
 
+// NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not know g_autofree
+
 // In nanoseconds. Slack covers rounding, and the model's spreading of equal times.
 #define LEAST_SLACK 10.0
 #define AIMED_SLACK 100.0
@@ -60,3 +62,4 @@ void repair_order(GArray *samples, const uint32_t *groups, uint32_t clock_count,
   FOR_EACH_SAMPLE(sample, samples)
   sample->slack = samples_adjust_slack(sample, adjustments);
 }
+// NOLINTEND(clang-analyzer-unix.Malloc)

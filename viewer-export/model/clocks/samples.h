@@ -34,6 +34,7 @@ static inline struct between samples_locate(adjustment *adjustments, uint32_t cl
 }
 
 static inline double samples_value_at(struct between at) {
+  // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a sample implies that there are clocks
   return at.knots[0] + (at.knots[1] - at.knots[0]) * at.weight;
 }
 

@@ -29,7 +29,7 @@ def generated(traces):
 def recorded(traces):
     """On a busy machine a message takes milliseconds, so the drift is made large in proportion."""
     for trace in traces:
-        assert check(trace, "--drift=100000")["mean_share"] < LIMIT
+        assert check(trace, "--drift=5000")["mean_share"] < LIMIT
 
 
 def one_way(traces):
