@@ -2,6 +2,7 @@
 #include "driver/partrace/frame_output.h"
 #include "driver/partrace/info.h"
 #include "driver/partrace/json.h"
+#include "viewer-export/model/clocks.h"
 #include "viewer-export/trace/folder.h"
 #include "viewer-export/trace/outcome.h"
 #include "viewer-export/trace/symbols.h"
@@ -118,6 +119,24 @@ static json_object *process_json(const struct trace_process *process, bool with_
   return object;
 }
 
+static json_object *bound_json(uint64_t bound) {
+  return bound == TRACE_UNBOUNDED ? NULL : json_object_new_uint64(bound);
+}
+
+static json_object *clocks_json(const struct trace *trace) {
+  json_object *array = json_object_new_array();
+  for (guint i = 0; i < trace->clocks->len; i++) {
+    const struct trace_clock *clock = trace->clocks->pdata[i];
+    json_object *object = json_object_new_object();
+    json_set_text(object, "host", clock->host);
+    json_set(object, "offset_ns", json_object_new_int64(clocks_offset(trace, clock)));
+    json_set(object, "drift_ppm", json_object_new_double(clocks_drift(trace, clock) * 1e6));
+    json_set(object, "bound_ns", bound_json(clock->bound));
+    json_object_array_add(array, object);
+  }
+  return array;
+}
+
 void info_print_json(const struct info *info) {
   const struct trace *trace = info->trace;
   json_object *job = json_job(trace);
@@ -133,6 +152,8 @@ void info_print_json(const struct info *info) {
   g_autofree char *missing_ranks = missing ? selection_format(missing) : NULL;
   selection_free(missing);
   json_set_text(job, "missing_ranks", missing_ranks);
+  json_set(job, "clock_bound_ns", bound_json(clocks_bound(trace)));
+  json_set(job, "clocks", clocks_json(trace));
 
   json_object *warnings = json_object_new_array();
   g_auto(GStrv) sentences = outcome_warnings(trace);

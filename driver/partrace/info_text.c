@@ -3,6 +3,7 @@
 #include "driver/partrace/grouping.h"
 #include "driver/partrace/info.h"
 #include "driver/partrace/text.h"
+#include "viewer-export/model/clocks.h"
 #include "viewer-export/trace/folder.h"
 #include "viewer-export/trace/outcome.h"
 #include "viewer-export/trace/symbols.h"
@@ -31,6 +32,22 @@ static char *describe_status(const struct trace *trace) {
   return g_strdup(outcome_job_status(trace) == OUTCOME_UNKNOWN ? "unknown" : "0");
 }
 
+static char *describe_clocks(const struct trace *trace) {
+  guint hosts = trace->clocks->len;
+  guint unbounded = 0;
+  for (guint i = 0; i < hosts; i++)
+    unbounded += ((const struct trace_clock *)trace->clocks->pdata[i])->bound == TRACE_UNBOUNDED;
+  if (hosts < 2)
+    return g_strdup("one for all ranks, so no error between them");
+  if (outcome_is_running(trace))
+    return g_strdup_printf("%u hosts, aligned by their wall clocks until the job has ended", hosts);
+  if (unbounded)
+    return g_strdup_printf("%u hosts; no bound on the error of %u, for lack of communication both ways",
+                           hosts, unbounded);
+  g_autofree char *bound = text_duration(clocks_bound(trace));
+  return g_strdup_printf("%u hosts, corrected; the error's estimated bound is %s", hosts, bound);
+}
+
 static void print_job(const struct trace *trace) {
   const struct trace_process *first = outcome_first_process(trace);
   g_autofree char *launcher = text_printable(first->launcher);
@@ -49,6 +66,8 @@ static void print_job(const struct trace *trace) {
   print_fact("Size:", text_size(folder_size(trace->folder)));
   print_fact("Ranks:",
              g_strdup_printf("%u%s%s", trace->rank_count, *launcher ? ", started by " : "", launcher));
+  if (!trace->imported && trace->processes->len > 1)
+    print_fact("Clocks:", describe_clocks(trace));
   print_fact("Status:", describe_status(trace));
   g_auto(GStrv) warnings = outcome_warnings(trace);
   for (char **warning = warnings; *warning; warning++)

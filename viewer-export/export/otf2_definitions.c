@@ -153,9 +153,10 @@ void otf2_definitions_start(struct otf2_definitions *definitions, uint64_t end) 
   define_ranks(definitions);
 }
 
-static void define_group(struct otf2_definitions *definitions, OTF2_GroupRef group, OTF2_GroupType type,
+static void define_group(struct otf2_definitions *definitions, OTF2_GroupRef self, OTF2_GroupType group_type,
                          OTF2_Paradigm paradigm, GArray *members) {
-  DEFINE(Group, group, STRING(""), type, paradigm, OTF2_GROUP_FLAG_NONE, members->len, (void *)members->data);
+  DEFINE(Group, self, STRING(""), group_type, paradigm, OTF2_GROUP_FLAG_NONE, members->len,
+         (void *)members->data);
   g_array_set_size(members, 0);
 }
 

@@ -182,8 +182,10 @@ static void read_variable(struct paje *paje) {
   GByteArray *last = find_entity(paje);
   if (paje->record.kind == PAJE_SubVariable)
     value = -value;
+  double before = 0;
   if (paje->record.kind != PAJE_SetVariable && last->len)
-    value += *(double *)(void *)last->data;
+    memcpy(&before, last->data, sizeof before);
+  value += before;
   g_byte_array_append(g_byte_array_set_size(last, 0), (void *)&value, sizeof value);
 
   struct paje_container *container = paje->container;

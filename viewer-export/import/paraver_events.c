@@ -89,16 +89,18 @@ static int64_t find_detail(const struct event_group *group, int64_t type) {
     if (stands_between(group, i))
       break;
   }
-  for (size_t i = group->index; i-- && group->index - i < NEIGHBOURS && !stands_between(group, i);)
-    if (group->pairs[i].type == type && group->pairs[i].value)
-      return group->pairs[i].value;
+  for (size_t i = group->index; i && group->index - i < NEIGHBOURS && !stands_between(group, i - 1); i--)
+    if (group->pairs[i - 1].type == type && group->pairs[i - 1].value)
+      return group->pairs[i - 1].value;
   return 0;
 }
 
 static const char *type_name(struct prv_reader *reader, int64_t type) {
   const struct prv_type_labels *known = g_hash_table_lookup(reader->labels.types, GSIZE_TO_POINTER(type));
-  g_autofree char *plain = known && *known->name ? NULL : g_strdup_printf("type %" PRId64, type);
-  return plain ? staging_text(reader->staging, plain) : known->name;
+  if (known && *known->name)
+    return known->name;
+  g_autofree char *plain = g_strdup_printf("type %" PRId64, type);
+  return staging_text(reader->staging, plain);
 }
 
 static const char *value_name(struct prv_reader *reader, struct prv_pair pair) {

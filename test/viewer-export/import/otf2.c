@@ -24,6 +24,7 @@ enum { RANK_1 = 10, RANK_0 = 20, WORKER = 21, REVERSED = 0 };
 
 static OTF2_FlushType flush(void *context, OTF2_FileType type, OTF2_LocationRef location, void *caller,
                             bool is_final) {
+  (void)context, (void)type, (void)location, (void)caller, (void)is_final;
   return OTF2_FLUSH;
 }
 
