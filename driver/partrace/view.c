@@ -12,6 +12,7 @@ static struct {
   gboolean no_open;
   gboolean critical_path;
   gboolean replay;
+  char *spec;
   char *launcher;
   gboolean is_forced;
 } given;
@@ -30,24 +31,26 @@ static const GOptionEntry options[] = {
     G_OPTION_ENTRY_NULL,
 };
 
-// What the page may run: its name there, the command with its options, and the option that takes a value.
+// What the page may run, each with --json and the trace.
 static const struct {
   const char *name;
   const char *words;
   const char *value_option;
-  bool replays;
+  bool takes_spec;
+  bool takes_launcher;
 } tool_table[] = {
-    {"report", "report --only summary,waits,profile,tree,locks,variables --top 300", NULL, false},
-    {"messages", "report --only communication", NULL, false},
-    {"critical-path", "report --only path --top 300", NULL, false},
-    {"advise", "advise", NULL, false},
-    {"check", "check --no-replay", NULL, false},
-    {"check-by-replay", "check", NULL, true},
-    {"functions", "ctl", NULL, false},
-    {"functions-on", "ctl", "--on", false},
-    {"functions-off", "ctl", "--off", false},
-    {"functions-only", "ctl", "--only", false},
-    {"functions-reset", "ctl --reset", NULL, false},
+    {"report", .words = "report --only summary,waits,profile,tree,locks,variables --top 300"},
+    {"messages", .words = "report --only communication"},
+    {"critical-path", .words = "report --only path --top 300"},
+    {"topology", "report --topology json", .takes_spec = true},
+    {"advise", .words = "advise"},
+    {"check", "check --no-replay", .takes_spec = true},
+    {"check-by-replay", "check", .takes_spec = true, .takes_launcher = true},
+    {"functions", .words = "ctl"},
+    {"functions-on", "ctl", .value_option = "--on"},
+    {"functions-off", "ctl", .value_option = "--off"},
+    {"functions-only", "ctl", .value_option = "--only"},
+    {"functions-reset", .words = "ctl --reset"},
 };
 
 static void list_tools(struct viewer_tool *tools, const struct trace *trace) {
@@ -57,7 +60,9 @@ static void list_tools(struct viewer_tool *tools, const struct trace *trace) {
     g_auto(GStrv) words = g_strsplit(tool_table[i].words, " ", 0);
     g_strv_builder_add(command, self);
     g_strv_builder_addv(command, (const char **)words);
-    if (tool_table[i].replays && given.launcher)
+    if (tool_table[i].takes_spec && given.spec)
+      g_strv_builder_add_many(command, "--spec", given.spec, NULL);
+    if (tool_table[i].takes_launcher && given.launcher)
       g_strv_builder_add_many(command, "--launcher", given.launcher, NULL);
     g_strv_builder_add_many(command, "--json", trace->folder, NULL);
     tools[i] =

@@ -196,7 +196,7 @@ class Browser:
 
     def box(self, selector, text=""):
         self.expect(selector, text)
-        return self.until(f"""{self.elements(selector, text)}.map((each) =>
+        return self.until(f"""{self.elements(selector, text)}.slice(0, 1).map((each) =>
             (each.scrollIntoViewIfNeeded(), each.getBoundingClientRect().toJSON()))[0]""")
 
     def mouse(self, kind, x, y, **more):

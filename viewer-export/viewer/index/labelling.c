@@ -19,9 +19,9 @@ static uint32_t choose_category(struct index *index, struct label_key key, uint3
   case LABEL_hold:
     return CATEGORY_hold;
   case LABEL_link:
-    return variant == MODEL_MESSAGE     ? CATEGORY_message
-           : variant == MODEL_HAND_OVER ? CATEGORY_lock
-                                        : CATEGORY_system;
+    return variant == MODEL_MESSAGE || variant == MODEL_NAMED_LINK ? CATEGORY_message
+           : variant == MODEL_HAND_OVER                            ? CATEGORY_lock
+                                                                   : CATEGORY_system;
   case LABEL_region:
     if (variant)
       return variant;
@@ -95,7 +95,11 @@ struct label *labelling_state(struct index *index, const struct model_state *sta
   case MODEL_ASIDE:
     key.kind = LABEL_region;
     key.name = state->named.label->name;
-    variant = g_str_equal(state->named.label->category, "critical-path") ? CATEGORY_critical : 0;
+    if (g_str_equal(state->named.label->category, "critical-path")) {
+      // Its site is only where the path came to the thread, and must not be charged with its time.
+      key.site = index->trace->sites->pdata[0];
+      variant = CATEGORY_critical;
+    }
     record->object = index_pack_text(number_text(index, state->named.text), false);
     break;
   default:

@@ -1,12 +1,12 @@
 // Lists the events of the marked line, search or label.
 import { ask } from "./api.js";
-import { button, element, nameCell, note, numberCell, swatch, table, tableRow } from "./dom.js";
+import { assign, button, element, nameCell, note, numberCell, swatch, table, tableRow } from "./dom.js";
 import { count, duration, instant, position } from "./format.js";
 import { goToKeepingMarks } from "./navigate.js";
 import { categoryStyle } from "./palette.js";
 import { definePanel } from "./panels.js";
 import { eventName, placeOf, run } from "./run.js";
-import { matchQuery, state } from "./state.js";
+import { matchQuery, state, watch } from "./state.js";
 /** @import {Item} from "./types.js" */
 
 /** The list starts after this place, or ends before it. */
@@ -15,10 +15,13 @@ const FIRST_PAGE = { time: 0, lane: 0, direction: "forward" };
 let page = FIRST_PAGE;
 let pagedMatch = "";
 
+/** @param {Item} [item] */
+const keyOf = (item) => `${item?.lane}@${item?.begin}`;
+
 /** @param {Item} item */
 function eventRow(item) {
   const label = run.labels[item.label];
-  return tableRow(
+  const row = tableRow(
     () => goToKeepingMarks(item),
     numberCell(instant(item.begin, 1e3)),
     eventName(item),
@@ -26,6 +29,15 @@ function eventRow(item) {
     position(placeOf(item.label)),
     numberCell(label.kind === "mark" ? "" : duration(item.end - item.begin)),
   );
+  return assign(row, {
+    "data-item": keyOf(item),
+    "aria-selected": String(keyOf(item) === keyOf(state.selection?.item)),
+  });
+}
+
+function markSelectedRow() {
+  for (const row of document.querySelectorAll("[data-item]"))
+    row.ariaSelected = String(row.getAttribute("data-item") === keyOf(state.selection?.item));
 }
 
 /** @param {string} text @param {Item} edge @param {string} direction */
@@ -72,3 +84,4 @@ async function render() {
 }
 
 const refresh = definePanel("events", ["matches"], render);
+watch(["selection"], markSelectedRow);

@@ -1,5 +1,5 @@
 // The concurrency graph at the time cursor, and the buttons that move that.
-import { ask, complain, oneAtATime } from "./api.js";
+import { ask, complain, oneAtATime, runTool } from "./api.js";
 import { assign, byId, fill, shape } from "./dom.js";
 import { count, instant } from "./format.js";
 import { layOut } from "./layout.js";
@@ -10,6 +10,7 @@ import { state, update, watch } from "./state.js";
 import { describeCycle } from "./story.js";
 import { learnNames, nameOf } from "./variables.js";
 import { WaitGraph } from "./waits.js";
+/** @import {Topology} from "./types.js" */
 /** @import {GraphEdge, GraphNode} from "./waits.js" */
 
 // Playing crosses the chart's view in this time, so zooming in slows it down.
@@ -87,8 +88,20 @@ function drawEdge({ from, to, kind, isInCycle, progress, caption }, radius) {
   return group;
 }
 
+/** @type {Topology | null} */
+let topology = null;
+let hasAskedForTopology = false;
+
+/** Without a specification, the job may simply have none. */
+async function loadTopology() {
+  hasAskedForTopology = true;
+  topology = await runTool("topology").catch((error) => (run.hasSpec && complain(error), null));
+  show();
+}
+
 const show = oneAtATime(async () => {
   if (state.tab !== "graph") return;
+  if (!hasAskedForTopology && (run.hasSpec || run.processes.length > 1)) loadTopology();
   const time = cursorTime();
   const { threads } = await ask("moment", { time });
   const graph = new WaitGraph(threads, time);
@@ -100,7 +113,7 @@ const show = oneAtATime(async () => {
   const objects = [...graph.nodes.values()].filter((node) => node.kind !== "thread" && node.rank >= 0 && node.title);
   await learnNames(objects.slice(0, MOST_NAMED_OBJECTS).map(({ rank, title }) => ({ rank, address: title })));
   for (const node of objects) node.caption = nameOf({ rank: node.rank, address: node.title }) || node.caption;
-  const { boxes, radius } = layOut(graph, stage.clientWidth, stage.clientHeight);
+  const { boxes, wires, radius } = layOut(graph, stage.clientWidth, stage.clientHeight, topology);
 
   const frames = [...boxes].flatMap(([rank, { x, y, width, height }]) => [
     shape("rect", {
@@ -113,7 +126,8 @@ const show = oneAtATime(async () => {
     }),
     width > 60 && height > 40 && shape("text", { x: x - width / 2 + 8, y: y - height / 2 + 14 }, processTitle(rank)),
   ]);
-  fill(boxLayer, ...frames);
+  const lines = wires.map(({ from, to }) => shape("line", { x1: from.x, y1: from.y, x2: to.x, y2: to.y }));
+  fill(boxLayer, ...lines, ...frames);
   fill(edgeLayer, ...[...graph.edges.values()].map((edge) => drawEdge(edge, radius)));
   const nodes = new Map([...graph.nodes.values()].map((node) => [node.id, drawNode(node, radius)]));
   for (const [id, old] of shownNodes) if (!nodes.has(id)) old.remove();
@@ -124,6 +138,7 @@ const show = oneAtATime(async () => {
   const facts = [
     instant(time, visibleRange().span / 1e4),
     count(threads.length, "thread"),
+    topology?.kind,
     messages && `${count(messages, "message")} in flight`,
   ];
   byId("graph-time").textContent = facts.filter(Boolean).join(" · ");

@@ -1,22 +1,24 @@
 // Places the nodes of the concurrency graph. Ranks keep their places from one moment to the next.
 import { clamp } from "./format.js";
 import { placesBy, run } from "./run.js";
+/** @import {Topology} from "./types.js" */
 /** @import {GraphNode, WaitGraph} from "./waits.js" */
 
 /** @typedef {{x: number, y: number}} Point */
 /** @typedef {Point & {width: number, height: number}} Box x and y are its middle */
 
 const LARGEST_RING = 12;
+const LEAST_RING_HEIGHT = 130;
 const LARGEST_RADIUS = 17;
 const MARGIN = 8;
 
 /**
  * Boxes for `count` things inside a box: on a ring if they are few, else in a grid.
- * @param {number} count @param {Box} box @param {boolean} isRing
+ * @param {number} count @param {Box} box
  * @returns {Box[]}
  */
-function divide(count, box, isRing = count > 2 && count <= LARGEST_RING) {
-  if (isRing) {
+function divide(count, box) {
+  if (count > 2 && count <= LARGEST_RING && box.height > LEAST_RING_HEIGHT) {
     const share = clamp(2.2 / count, 0.05, 0.36);
     const [width, height] = [box.width * share * 0.8, box.height * share * 1.1];
     return Array.from({ length: count }, (_, i) => {
@@ -45,6 +47,37 @@ function placeCells(cells, box) {
     width: width * (columns > 1 ? 0.72 : 1),
     height: height * (rows > 1 ? 0.8 : 1),
   }));
+}
+
+/**
+ * Boxes that are as large as they can be without touching, with their middles at the topology's places.
+ * @param {Point[]} points @param {Box} box
+ */
+function placePoints(points, box) {
+  let gap = 1;
+  points.forEach((a, place) => {
+    for (const b of points.slice(0, place))
+      gap = Math.min(gap, Math.max(Math.abs(a.x - b.x), Math.abs(a.y - b.y)) || 1);
+  });
+  const [left, top] = [Math.min(...points.map(({ x }) => x)), Math.min(...points.map(({ y }) => y))];
+  return placeCells(
+    points.map(({ x, y }) => [(x - left) / gap, (y - top) / gap]),
+    box,
+  );
+}
+
+/**
+ * A box for each key. Those that the topology does not place go into a strip below it.
+ * @template K
+ * @param {K[]} keys @param {Map<K, Point>} points @param {Box} box
+ */
+function arrange(keys, points, box) {
+  const others = keys.filter((key) => !points.has(key));
+  const strip = others.length ? box.height * (points.size ? 0.22 : 1) : 0;
+  const placed = placePoints([...points.values()], { ...box, y: box.y - strip / 2, height: box.height - strip });
+  const rest = divide(others.length, { ...box, y: box.y + (box.height - strip) / 2, height: strip });
+  const all = [...placed, ...rest];
+  return new Map([...points.keys(), ...others].map((key, place) => [key, all[place]]));
 }
 
 /** @param {Point[]} points */
@@ -86,27 +119,42 @@ function findRoom(wish, taken, area, gap) {
 }
 
 /**
- * Sets the nodes' places. Returns the ranks' boxes, and the radius that a thread may have.
- * @param {WaitGraph} graph @param {number} width @param {number} height
+ * Sets the nodes' places. Returns the ranks' boxes, the topology's edges, and the radius that a thread may have.
+ * @param {WaitGraph} graph @param {number} width @param {number} height @param {Topology | null} topology
  */
-export function layOut(graph, width, height) {
+export function layOut(graph, width, height, topology) {
   const area = { x: width / 2, y: height / 2, width: width - 2 * MARGIN, height: height - 2 * MARGIN };
   const ranks = [...run.processes].sort((a, b) => a.order - b.order).map(({ rank }) => rank);
-  const cells = divide(ranks.length, area);
-  const boxes = new Map(ranks.map((rank, place) => [rank, cells[place]]));
+  const members = topology?.kind ? topology.nodes : [];
+  const rankPoints = new Map(members.flatMap((member) => (member.thread === null ? [[member.rank, member]] : [])));
+  const boxes = arrange(ranks, rankPoints, area);
 
   const threads = [...graph.nodes.values()].filter((node) => node.kind === "thread");
+  const membersOfRank = placesBy(members, (member) => (member.thread === null ? -1 : member.rank));
   let radius = LARGEST_RADIUS;
   for (const [rank, places] of placesBy(threads, (node) => node.rank)) {
     const box = boxes.get(rank) ?? area;
-    const seats = divide(
-      places.length,
-      { ...box, height: box.height * 0.9 },
-      places.length > 2 && places.length <= LARGEST_RING && box.height > 150,
+    const points = new Map(
+      membersOfRank.get(rank)?.map((place) => [`${rank}.${members[place].thread}`, members[place]]),
     );
-    places.forEach((place, seat) => Object.assign(threads[place], { x: seats[seat].x, y: seats[seat].y }));
-    radius = Math.min(radius, Math.max(3, Math.min(seats[0].width, seats[0].height) / 2.6));
+    const seats = arrange(
+      places.map((place) => threads[place].id),
+      points,
+      { ...box, height: box.height * 0.9 },
+    );
+    for (const place of places) {
+      const { x, y, ...size } = seats.get(threads[place].id) ?? box;
+      Object.assign(threads[place], { x, y });
+      radius = Math.min(radius, Math.max(3, Math.min(size.width, size.height) / 2.6));
+    }
   }
+  const anchors = members.map(({ rank, thread }) =>
+    thread === null ? boxes.get(rank) : graph.nodes.get(`${rank}.${thread}`),
+  );
+  const wires = (members.length ? (topology?.edges ?? []) : []).flatMap(([a, b]) => {
+    const [from, to] = [anchors[a], anchors[b]];
+    return from && to ? { from, to } : [];
+  });
 
   const edges = [...graph.edges.values()];
   const [arriving, leaving] = [placesBy(edges, (edge) => edge.to), placesBy(edges, (edge) => edge.from)];
@@ -121,5 +169,5 @@ export function layOut(graph, width, height) {
     const { x, y } = findRoom(wish, taken, area, gap);
     taken.push(Object.assign(node, { x, y }));
   }
-  return { boxes, radius };
+  return { boxes, wires, radius };
 }

@@ -23,7 +23,7 @@ export const TABS = {
 export function definePanel(name, keys, render) {
   const panel = byId("panels").appendChild(element("section", { id: `panel-${name}`, role: "tabpanel", hidden: true }));
   let latest = 0;
-  let isPressed = false;
+  let release = Promise.resolve();
   async function refresh() {
     if (state.tab !== name) return;
     const number = ++latest;
@@ -32,10 +32,15 @@ export function definePanel(name, keys, render) {
       .then(render)
       .catch((error) => [note(error.message)]);
     // A running job must not take a row away between a press and its click.
-    if (number === latest && !isPressed) fill(panel, ...children);
+    await release;
+    if (number === latest) fill(panel, ...children);
   }
-  panel.addEventListener("pointerdown", () => (isPressed = true));
-  addEventListener("pointerup", () => setTimeout(() => (isPressed = false)));
+  panel.onpointerdown = () => {
+    release = new Promise((resolve) => {
+      for (const ending of ["pointerup", "pointercancel", "blur"])
+        addEventListener(ending, () => setTimeout(resolve), { once: true });
+    });
+  };
   watch(["tab", ...keys], refresh);
   return refresh;
 }

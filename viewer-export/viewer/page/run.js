@@ -4,6 +4,7 @@ import { state, update } from "./state.js";
 /** @import {Description, Item, Place, Process, Standing} from "./types.js" */
 
 const LEAST_SPAN = 20;
+const SETTLING_TIME = 300e6;
 
 /** @type {Description} */
 export let run;
@@ -28,13 +29,27 @@ export function placesBy(items, keyOf) {
   return groups;
 }
 
+/**
+ * A running job's threads are looked at one after another, and not each time. What was seen counts only for
+ * those that have not moved since, and a cycle only once it has lasted.
+ * @param {Standing} seen
+ */
+function keepLasting(seen) {
+  const threads = seen.threads.filter(
+    (place) => run.threads[threadsByName.get(place.thread) ?? -1]?.events === place.events,
+  );
+  const settled = new Set(threads.filter(({ time }) => run.end - time > SETTLING_TIME).map(({ thread }) => thread));
+  return { threads, cycles: seen.cycles.filter((cycle) => cycle.every((thread) => settled.has(thread))) };
+}
+
 /** @param {Description} description */
 export function loadRun(description) {
   run = description;
-  standing = JSON.parse(run.standing ?? '{"threads": [], "cycles": []}');
   processes = new Map(run.processes.map((process) => [process.rank, process]));
   threadsOfRank = placesBy(run.threads, (thread) => thread.rank);
   threadsByName = new Map(run.threads.map((_, thread) => [threadId(thread), thread]));
+  standing = JSON.parse(run.standing ?? '{"threads": [], "cycles": []}');
+  if (run.isLive) standing = keepLasting(standing);
   update({ generation: run.generation, isLive: run.isLive });
 }
 

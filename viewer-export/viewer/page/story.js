@@ -59,12 +59,20 @@ function describeSize() {
   return run.processes.length > 1 ? `${threads} in ${count(run.processes.length, "rank")}` : threads;
 }
 
+/** Whether it sleeps or waits for input, which no other thread need end. @param {Whereabouts} place */
+const waitsForOutside = (place) =>
+  ["sleep", "input", "output", "other"].includes(run.labels.find(({ name }) => name === place.call)?.role ?? "");
+
 /** @returns {Story | undefined} */
 function tellOfHang() {
   const places = standing.threads;
   const since = places.reduce((latest, { time }) => Math.max(latest, time), 0);
-  if (!places.length || !places.every((place) => place.call) || run.end - since < HANG_TIME) return undefined;
-  const first = places.find((place) => !place.call?.includes("join")) ?? places[0];
+  const hasAll = !run.isLive || places.length === run.threads.filter(({ end }) => end >= run.end).length;
+  const allWait = places.length && hasAll && places.every((place) => place.call && !place.isPolling);
+  if (!allWait || run.end - since < HANG_TIME) return undefined;
+  const hopeful = places.find(waitsForOutside);
+  if (hopeful && !run.isLive) return undefined;
+  const first = hopeful ?? places.find((place) => !place.call?.includes("join")) ?? places[0];
   const lead = run.isLive
     ? `Every thread has been waiting for ${duration(run.end - since)}`
     : `Every thread waited for the last ${duration(run.end - since)}`;
@@ -74,7 +82,8 @@ function tellOfHang() {
     first.detail && ` (${withoutFolders(first.detail)})`,
     ".",
   ];
-  return { tone: "bad", verdict: run.isLive ? "Hanging" : "Hung", story, place: ownFrame(first.frames) };
+  const verdict = hopeful ? "Waiting" : run.isLive ? "Hanging" : "Hung";
+  return { tone: hopeful ? "live" : "bad", verdict, story, place: ownFrame(first.frames) };
 }
 
 /** @returns {Story} */

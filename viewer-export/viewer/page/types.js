@@ -15,6 +15,7 @@
  * @property {number} rank
  * @property {number} number
  * @property {string} name
+ * @property {number} events
  * @property {number} begin
  * @property {number} end
  * @property {number} mainLane -1 for none
@@ -80,6 +81,8 @@
  * @typedef {object} Whereabouts
  * @property {string} thread
  * @property {boolean} hasCrashed
+ * @property {boolean} isPolling
+ * @property {number} events that the thread had logged
  * @property {string | null} call
  * @property {string} detail
  * @property {number} time
@@ -152,6 +155,14 @@
  */
 
 /** @typedef {{findings: Finding[], skipped: {check: string, reason: string}[]}} Check */
+/**
+ * @typedef {object} Topology
+ * @property {string | null} kind
+ * @property {"ranks" | "threads"} over
+ * @property {{rank: number, thread: number | null, label: string, x: number, y: number}[]} nodes x and y from 0 to 1
+ * @property {[number, number][]} edges places among the nodes
+ */
+
 /** @typedef {Record<string, string | number>} Query */
 
 export {};

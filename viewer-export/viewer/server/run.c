@@ -53,6 +53,7 @@ static void write_containers(GString *reply, const struct index *index) {
     reply_number(reply, "rank", thread->recorded->process->rank);
     reply_number(reply, "number", thread->recorded->number);
     reply_text(reply, "name", thread->recorded->name);
+    reply_number(reply, "events", thread->recorded->event_count);
     reply_number(reply, "begin", thread->begin);
     reply_number(reply, "end", thread->end);
     reply_integer(reply, "mainLane", main_lane ? (int64_t)main_lane->id : -1);

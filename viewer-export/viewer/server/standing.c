@@ -13,6 +13,8 @@ static void write_place(GString *reply, const struct whereabouts *place) {
   reply_open_object(reply, NULL);
   write_name(reply, "thread", place->thread);
   reply_boolean(reply, "hasCrashed", place->activity == ACTIVITY_CRASHED);
+  reply_boolean(reply, "isPolling", place->activity == ACTIVITY_POLLING);
+  reply_number(reply, "events", place->thread->event_count);
   reply_text(reply, "call", place->call);
   reply_text(reply, "detail", place->detail);
   reply_number(reply, "time", place->time);

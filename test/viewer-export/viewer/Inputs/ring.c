@@ -22,14 +22,14 @@ int main(int argc, char **argv) {
   MPI_Comm_size(MPI_COMM_WORLD, &size);
   partrace_thread_name("<b>worker</b>");
   int block[BLOCK] = {rank};
+  int left = (rank + size - 1) % size;
   int sum = 0;
   for (int step = 0; step < STEPS; step++) {
     compute(rank);
     partrace_mark("computed");
     partrace_counter("step", step);
-    MPI_Send(block, BLOCK, MPI_INT, (rank + 1) % size, 7, MPI_COMM_WORLD); // SEND
-    MPI_Recv(block, BLOCK, MPI_INT, (rank + size - 1) % size, 7, MPI_COMM_WORLD,
-             MPI_STATUS_IGNORE); // RECEIVE
+    MPI_Send(block, BLOCK, MPI_INT, (rank + 1) % size, 7, MPI_COMM_WORLD);       // SEND
+    MPI_Recv(block, BLOCK, MPI_INT, left, 7, MPI_COMM_WORLD, MPI_STATUS_IGNORE); // RECEIVE
     MPI_Allreduce(block, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
     if (rank == 0)
       printf("step %d: sum %d\n", step, sum);

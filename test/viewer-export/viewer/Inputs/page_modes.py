@@ -1,0 +1,150 @@
+"""Following a running job into its deadlock, and steering replays."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+from page_facts import attributes, colour_at, line_of, middle, sql
+from viewing import Viewer, wait_for
+
+
+def count_of(viewer, name):
+    return sum(label["count"] for label in viewer.ask("run")["labels"] if label["name"] == name)
+
+
+def summarise(run):
+    """What a live index and one of the whole trace must agree in."""
+    return sorted(
+        (label["name"], run["sites"][label["site"]][1], label["count"], label["time"])
+        for label in run["labels"]
+        if label["name"] in ("audit", "usleep", "pthread_mutex_unlock", "thread creation")
+    )
+
+
+def check_deadlock(browser):
+    line = f"bank.c:{line_of('bank.c', 'SECOND LOCK')}"
+    browser.expect("#verdict", "Deadlock")
+    browser.click("#story .link", "Show the cycle")
+    browser.expect("#graph-alarm", f"thread 0.4 waits in pthread_mutex_lock at {line} for thread 0.5, which waits")
+    browser.expect(".node.lock.cycle", "accounts[1].lock")
+    edges = dict(edge.split(">") for edge in attributes(browser, ".edge.cycle", "data-edge"))
+    assert len(edges) == 4 and edges[edges["0.4"]] == "0.5" and edges[edges["0.5"]] == "0.4", edges
+    assert "0.0>0.4" in attributes(browser, ".edge.waits:not(.cycle)", "data-edge")
+
+
+def follow(browser, viewer, job, audit):
+    browser.open(viewer.url)
+    browser.expect("#verdict", "Waiting")
+    browser.expect("#story", "thread 0.0 in read at bank.c")
+    assert browser.texts(".row.thread") == ["thread 0.0", "thread 0.1"]
+    audit()
+    browser.expect(".row.thread", "thread 0.2")
+    wait_for(lambda: count_of(viewer, "audit") == 2, "the second audit")
+
+    browser.expect("#live-status", "as by default")
+    browser.type("#live-functions", "aud*")
+    browser.click("#live-off")
+    browser.expect("#live-status", "Timing: off aud*")
+    audit()
+    wait_for(lambda: count_of(viewer, "join") == 3, "the third audit")
+    assert count_of(viewer, "audit") == 2
+
+    job.stdin.close()
+    check_deadlock(browser)
+    assert job.poll() is None
+    browser.click('[data-node="0.5"] circle')
+    browser.expect("#details", "so far")
+    live = viewer.ask("run")
+    job.terminate()
+    browser.until("document.querySelector('#live').hidden")
+    browser.expect("#details", "unfinished")
+    assert summarise(live) == summarise(viewer.describe())
+    browser.leave()
+
+
+def check_live(browser):
+    environment = os.environ | {"PARTRACE_OPTIONS": "dir=stuck"}
+    with subprocess.Popen(["./bank"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment) as job:
+
+        def audit():
+            job.stdin.write(b"\n")
+            job.stdin.flush()
+            assert job.stdout.readline() == b"audited 200\n"
+
+        try:
+            audit()
+            with Viewer("stuck") as viewer:
+                follow(browser, viewer, job, audit)
+        finally:
+            job.kill()
+
+
+def paused_at(browser, event):
+    """Returns the process that is paused."""
+    browser.expect("#replay-status", f"is at event {event}")
+    browser.expect("#replay-gdb code", f"partrace replay --gdb --stop-at {event} ")
+    return int(re.search(r"process (\d+)", browser.text("#replay-status"))[1])
+
+
+def output(viewer):
+    return viewer.ask("status")["replay"]["output"]
+
+
+def check_replay_of_threads(browser):
+    audits = sql("stuck", f"select * from calls where line = {line_of('bank.c', 'AUDIT')} order by start")
+    with Viewer("--replay", "stuck") as viewer:
+        browser.open(viewer.url)
+        check_deadlock(browser)
+        stuck = sql("stuck", "select * from calls where thread = 4 and unfinished and kind = 'call'")[0]
+        assert colour_at(browser, "t0.4", middle(stuck)) != "lock", "what is yet to be replayed is veiled"
+        browser.expect("#replay-status", "Paused")
+
+        def run_to(call):
+            browser.type("#search", f"bank.c:{call['line']}")
+            browser.press("Escape", "7")
+            browser.click("#panel-events tr", call["event"])
+            browser.click("#run-to-here")
+            return paused_at(browser, call["event"])
+
+        first = run_to(audits[0])
+        assert Path(f"/proc/{first}/cmdline").read_bytes() == b"./bank\0"
+        assert output(viewer) == ""
+        assert run_to(audits[2]) == first, "going forward keeps the process"
+        assert output(viewer) == "audited 200\n" * 2
+
+        index = audits[2]["event_index"]
+        browser.click("#replay-step")
+        browser.until("document.querySelector('#replay').dataset.phase === 'paused'")
+        assert index < viewer.ask("status")["replay"]["threads"][3]["events"] - 1 <= index + 2
+        second = run_to(audits[1])
+        assert second != first and not Path(f"/proc/{first}").exists(), "going back starts anew"
+        assert output(viewer) == "audited 200\n"
+
+        browser.click("#replay-run")
+        browser.expect("#replay-status", "reached the end")
+        assert output(viewer).startswith("audited 200\n" * 3)
+        last = run_to(audits[0])
+        browser.leave()
+    assert not Path(f"/proc/{last}").exists()
+
+
+def check_replay_of_ranks(_):
+    """The buttons are those of the test before."""
+    sleep = sql("rung", "select * from calls where name = 'usleep' and rank = 0 order by start")[2]
+    with Viewer("--replay", "rung") as viewer:
+
+        def steer(phase, **order):
+            viewer.ask("steer", "POST", **order)
+            return wait_for(lambda: (now := viewer.ask("status")["replay"])["phase"] == phase and now, phase)
+
+        viewer.describe()
+        threads = steer("paused", order="goto", event=sleep["event"])["threads"]
+        assert threads[0]["events"] == sleep["event_index"] + 1
+        assert len({thread["pid"] for thread in threads}) == 3
+        wait_for(lambda: output(viewer) == "step 0: sum 3\nstep 1: sum 3\n", lambda: output(viewer))
+        assert steer("paused", order="pause")["threads"] == threads
+        assert steer("ended", order="run")["output"].count("sum 3") == 5
+
+
+CHECKS = [check_live, check_replay_of_threads, check_replay_of_ranks]
