@@ -106,6 +106,17 @@ __attribute__((noinline)) static bool add_anew(struct checker *self, _Atomic uin
   return false;
 }
 
+// The first cell has `state`. Returns the first that has another.
+INLINED _Atomic uint32_t *replace_run(_Atomic uint32_t *cell, const _Atomic uint32_t *end, uint32_t state,
+                                      uint32_t next) {
+  do {
+    if (next != state)
+      atomic_store_explicit(cell, next, memory_order_release);
+    cell++;
+  } while (cell != end && atomic_load_explicit(cell, memory_order_relaxed) == state);
+  return cell;
+}
+
 // An access that the thread has made to another granule before is to an array, and needs no atomic operation;
 // see change_granules. These two return whether anything may have changed. The cells are of one chunk.
 INLINED bool add_to_cells(struct checker *self, _Atomic uint32_t *cell, size_t count, uint64_t access,
@@ -119,12 +130,8 @@ INLINED bool add_to_cells(struct checker *self, _Atomic uint32_t *cell, size_t c
       cell++;
       continue;
     }
-    uint32_t next = memo->result;
-    has_changed |= next != state;
-    do
-      if (next != state)
-        atomic_store_explicit(cell, next, memory_order_release);
-    while (++cell != end && atomic_load_explicit(cell, memory_order_relaxed) == state);
+    has_changed |= memo->result != state;
+    cell = replace_run(cell, end, state, memo->result);
   }
   if (!has_changed && self->covered.countdown-- == 0)
     try_to_cover(self, address, access);
@@ -157,13 +164,7 @@ INLINED void change_granules(struct checker *self, uintptr_t address, size_t cou
                     : change == ENDS_LOAN
                         ? history_end_loan(self, state, (uint8_t)(access >> BYTES_SHIFT))
                         : next_state(self, state, access, address + (size_t)(cell - first) * GRANULE_SIZE);
-    if (next == state)
-      while (++cell != end && atomic_load_explicit(cell, memory_order_relaxed) == state) {
-      }
-    else
-      do
-        atomic_store_explicit(cell, next, memory_order_release);
-      while (++cell != end && atomic_load_explicit(cell, memory_order_relaxed) == state);
+    cell = replace_run(cell, end, state, next);
   }
 }
 

@@ -28,7 +28,7 @@ PREFIX = f"""#include <pthread.h>
 #define AT(bits, variable, offset) (((volatile struct __attribute__((packed)) {{ \\
   unsigned _BitInt(bits) value; }} *)(variable + offset))->value)
 {" ".join(f"_Alignas(8) char v{number}[{VARIABLE_SIZE}];" for number in range(VARIABLES))}
-pthread_rwlock_t locks[2]; sem_t semaphore; atomic_int flags[3]; char tokens[3]; volatile int one = 1;
+pthread_rwlock_t locks[2]; sem_t semaphore; volatile atomic_int flags[3]; char tokens[3]; volatile int one = 1;
 __attribute__((noinline, disable_sanitizer_instrumentation)) void turn(int number, int begins) {{
   static atomic_int now;
   for (long call; begins && now != number;) // a wrapped call would be recorded
@@ -151,7 +151,7 @@ class Threads(Model):
         if writes:
             self.heads[flag] += [(thread, head) for head in ([node] if releases else self.release_fences[thread])]
         order = "acq_rel" if acquires and releases else "acquire" if acquires else "release" if releases else "relaxed"
-        return f"(void)atomic_{call}_explicit((volatile atomic_int *)&flags[{flag}], {'1, ' * writes}memory_order_{order});"
+        return f"(void)atomic_{call}_explicit(&flags[{flag}], {'1, ' * writes}memory_order_{order});"
 
     def fence(self, thread):
         order = self.random.choice(["acquire", "release", "acq_rel", "seq_cst"])

@@ -47,8 +47,8 @@ static bool is_instrumented(const struct narrator *narrator, uint64_t address) {
 static void add_callers(const struct narrator *narrator, GArray *frames, const struct race_moment *moment) {
   uint32_t count = MIN(moment->frame_count, RACE_MOST_FRAMES);
   uint32_t first = 0;
-  while (moment->source.count && first < count && !is_instrumented(narrator, moment->frames[first++])) {
-  }
+  for (bool is_passed = !moment->source.count; !is_passed && first < count; first++)
+    is_passed = is_instrumented(narrator, moment->frames[first]);
   if (!moment->thread && count < RACE_MOST_FRAMES && count > first)
     count--;
   while (count > first && !is_instrumented(narrator, moment->frames[count - 1]))

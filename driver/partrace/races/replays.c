@@ -57,6 +57,7 @@ static char *replay(const struct trace *trace, const char *launcher, const char 
   int errors = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600);
   GPid child = 0;
   GError *error = NULL;
+  // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): they are flags
   g_spawn_async_with_fds(NULL, arguments, NULL, G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL, NULL,
                          NULL, &child, -1, -1, errors, &error);
   command_check(error);

@@ -77,7 +77,9 @@ static const struct member *ancestor(int level) {
   return member;
 }
 
-int openmp_get_ancestor_thread_num(int level) { return ancestor(level) ? ancestor(level)->number : -1; }
+int openmp_get_ancestor_thread_num(int level) {
+  return reveal(ancestor(level) ? ancestor(level)->number : -1);
+}
 int openmp_get_team_size(int level) { return ancestor(level) ? ancestor(level)->team_size : -1; }
 
 double openmp_get_wtick(void) { return 1.0 / SECOND; }
