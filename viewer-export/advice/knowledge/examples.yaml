@@ -82,6 +82,7 @@ option:
   export --output: partrace export --format chrome --output - | gzip > run.json.gz
   export --from: partrace export --format chrome --from 1ms -o run.json
   export --to: partrace export --format chrome --to 1.5s -o run.json
+  export --no-critical-path: partrace export --format chrome --no-critical-path -o run.json
   export --ranks: partrace export --format chrome --ranks 1 -o run.json partrace/ring-1
   export --min-duration: partrace export --format chrome --min-duration 20us -o run.json
   import --output: |

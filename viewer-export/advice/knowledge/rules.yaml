@@ -170,10 +170,10 @@ probe-overhead:
   view: The flat profile of `partrace report --sort count {trace}`
   alternative: Record again with `PARTRACE_OPTIONS=functions={exclusion}`
 
-# Chrome's JSON takes about 70 bytes an event, and a browser fails from 512 MiB on.
+# Chrome's JSON takes about 85 bytes an event, and a browser fails from 512 MiB on.
 too-large-for-json:
   about: A Chrome JSON export would be too big for a browser
-  query: SELECT 15 AS score, events, 70 * events AS bytes FROM job WHERE 70 * events > 1 << 29
+  query: SELECT 15 AS score, events, 85 * events AS bytes FROM job WHERE 85 * events > 1 << 29
   finding: The trace is too large for a JSON export
   evidence: Its {events} events would take about {bytes:size}
   next: partrace export --format perfetto -o run.pftrace {trace}
