@@ -192,11 +192,11 @@ Value *Emitter::isAlone(Instruction *before) {
   return readFlag(offsetof(partrace_tls, is_alone));
 }
 
-void Emitter::checkStrip(BranchInst &gate) {
-  builder.SetInsertPoint(&gate);
-  gate.setCondition(builder.CreateNot(readFlag(offsetof(partrace_tls, map_is_open))));
+void Emitter::checkStrip(Strips::Gate gate) {
+  builder.SetInsertPoint(gate.branch);
+  gate.branch->setCondition(builder.CreateNot(readFlag(offsetof(partrace_tls, map_is_open))));
 
-  builder.SetInsertPoint(gate.getSuccessor(0)->getTerminator());
+  builder.SetInsertPoint(gate.check->getTerminator());
   Type *word = builder.getInt64Ty();
   FunctionCallee callee = runtimeFunction(*function.getParent(), "check_strip",
                                           FunctionType::get(word, {word, builder.getPtrTy()}, false));

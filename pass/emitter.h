@@ -20,7 +20,7 @@ public:
   void suspend(llvm::Instruction *before, llvm::Constant *callSite = nullptr);
   void nameCall(llvm::Instruction *before, llvm::Constant *callSite);
   void check(const Check &planned);
-  void checkStrip(llvm::BranchInst &gate);
+  void checkStrip(Strips::Gate gate);
   void enter(llvm::Instruction *before);
   void leave(llvm::Instruction *before);
   void unwind(llvm::Instruction *before);

@@ -42,10 +42,21 @@ bool isDeadEnd(const BasicBlock *block) {
   return isa<UnreachableInst>(block->getTerminator());
 }
 
+// The count of a loop with a variable step divides by that step, which is not 0 if the loop runs.
+struct SafeDivisions : SCEVRewriteVisitor<SafeDivisions> {
+  using SCEVRewriteVisitor::SCEVRewriteVisitor;
+
+  const SCEV *
+  visitUDivExpr(const SCEVUDivExpr *division) { // NOLINT(misc-no-recursion): expressions are trees
+    const SCEV *divisor = visit(division->getRHS());
+    return SE.getUDivExpr(visit(division->getLHS()), SE.getUMaxExpr(divisor, SE.getOne(divisor->getType())));
+  }
+};
+
 class Builder {
 public:
-  Builder(Loop &outermost, LoopAnalyses &known, CheckFilter &checkFilter)
-      : nest(outermost), analyses(known), evolution(known.evolution), filter(checkFilter),
+  Builder(Loop &outermost, Rows allowed, LoopAnalyses &known, CheckFilter &checkFilter)
+      : nest(outermost), rows(allowed), analyses(known), evolution(known.evolution), filter(checkFilter),
         expander(evolution, outermost.getHeader()->getDataLayout(), "") {}
 
   std::optional<Footprint> build() {
@@ -55,7 +66,8 @@ public:
       if (!visit(*block))
         return std::nullopt;
     const bool hasCheckedInnerLoop = any_of(drop_begin(result.levels), [&](const Level &level) {
-      return level.hasChecks && !isRemainder(*level.loop) && !hasNoStrips(*level.loop);
+      return level.checks && level.loop->isInnermost() && !isRemainder(*level.loop) &&
+             !hasNoStrips(*level.loop);
     });
     if (hasCheckedInnerLoop)
       return std::nullopt;
@@ -81,13 +93,14 @@ private:
     if (!hasCountedShape(loop) || !loop.getLoopPreheader())
       return false;
     const SCEV *backEdges = evolution.getExitCount(&loop, loop.getLoopLatch());
+    backEdges = SafeDivisions(evolution).visit(backEdges);
     if (!isKnownBefore(backEdges) || evolution.getTypeSizeInBits(backEdges->getType()) > 64)
       return false;
     const std::optional<Guard> guard = guardOf(loop.getHeader(), nest, analyses);
     if (!guard)
       return false;
     const unsigned own = levelOf[&loop] = result.levels.size();
-    result.levels.push_back({&loop, parent, backEdges, *guard});
+    result.levels.push_back({&loop, parent, backEdges, *guard, overlapTestsOf(loop, nest, analyses)});
     return all_of(loop.getSubLoops(), [&](Loop *inner) {
       if (addLevel(*inner, own))
         return true;
@@ -110,10 +123,12 @@ private:
       if (!level)
         continue;
       level->work += isa<CallInst>(instruction) && !isa<IntrinsicInst>(instruction) ? workOfCall : 1;
-      if (accesses.empty() || (guard && cover(instruction, accesses.front(), known->second, *guard)))
+      if (accesses.empty() || (guard && cover(instruction, accesses.front(), known->second, *guard))) {
         result.unchecked.push_back(&instruction);
-      else
-        level->hasChecks = result.hasSlowPaths = true;
+      } else {
+        ++level->checks;
+        result.hasSlowPaths = true;
+      }
     }
     return true;
   }
@@ -136,7 +151,7 @@ private:
         break;
     }
     // A row costs more to check than one access.
-    return isKnownBefore(area.base) && (!area.acrossRows || level != 0);
+    return isKnownBefore(area.base) && (!area.acrossRows || level != 0 || rows == Rows::Any);
   }
 
   // Another thread must be able to come between the halves of `*sum += ...`, as it can in a plain run.
@@ -199,6 +214,7 @@ private:
   }
 
   Loop &nest;
+  Rows rows;
   LoopAnalyses &analyses;
   ScalarEvolution &evolution;
   CheckFilter &filter;
@@ -213,6 +229,13 @@ int64_t Area::step() const {
   return alongRow ? cast<SCEVConstant>(alongRow->step)->getAPInt().getSExtValue() : 0;
 }
 
+unsigned Footprint::checksIn(const Loop &loop) const {
+  unsigned checks = 0;
+  for (const Level &level : levels)
+    checks += loop.contains(level.loop) && !isRemainder(*level.loop) ? level.checks : 0;
+  return checks;
+}
+
 bool hasCountedShape(const Loop &loop) {
   const BasicBlock *latch = loop.getLoopLatch();
   SmallVector<Loop::Edge> exits;
@@ -221,8 +244,8 @@ bool hasCountedShape(const Loop &loop) {
          all_of(exits, [&](const Loop::Edge &exit) { return exit.first == latch || isDeadEnd(exit.second); });
 }
 
-std::optional<Footprint> footprintOf(Loop &nest, LoopAnalyses &analyses, CheckFilter &filter) {
-  return Builder(nest, analyses, filter).build();
+std::optional<Footprint> footprintOf(Loop &nest, Rows rows, LoopAnalyses &analyses, CheckFilter &filter) {
+  return Builder(nest, rows, analyses, filter).build();
 }
 
 } // namespace partrace

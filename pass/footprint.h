@@ -13,8 +13,9 @@ struct Level {
   unsigned parent;             // an earlier level; the nest itself is level 0
   const llvm::SCEV *backEdges; // taken each time the loop runs
   Guard guard;
-  unsigned work = 0;      // instructions, without those of inner loops
-  bool hasChecks = false; // likewise
+  Guard overlapTests;
+  unsigned work = 0;   // instructions, without those of inner loops
+  unsigned checks = 0; // that remain, likewise
 };
 
 // How an address moves with the iterations of a level.
@@ -50,13 +51,20 @@ struct Footprint {
   llvm::SmallVector<Area, 4> areas;
   llvm::SmallVector<llvm::Instruction *> unchecked; // members, and accesses that need no check anywhere
   bool hasSlowPaths = false;                        // a check or an inner tick remains
+
+  unsigned checksIn(const llvm::Loop &loop) const;
 };
 
 // It exits at its latch, and elsewhere only to code that does not return, such as a failed assertion.
 bool hasCountedShape(const llvm::Loop &loop);
 
+// Whether an area may have a row for each access, or only rows that a loop around the access goes through
+// again.
+enum class Rows : uint8_t { Reused, Any };
+
 // None if the loop is not counted, synchronises, or has an inner loop that would gain more on its own.
-std::optional<Footprint> footprintOf(llvm::Loop &nest, LoopAnalyses &analyses, CheckFilter &filter);
+std::optional<Footprint> footprintOf(llvm::Loop &nest, Rows rows, LoopAnalyses &analyses,
+                                     CheckFilter &filter);
 
 } // namespace partrace
 

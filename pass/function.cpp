@@ -204,13 +204,13 @@ void instrumentFunction(Function &function, TargetLibraryInfo &library, ModuleFa
     rewriteLight(emitter, sites, ticks, checks, !facts.coverage.isIgnored(function));
   else
     rewrite(emitter, sites, ticks, checks);
-  for (BranchInst *gate : strips.gates)
-    emitter.checkStrip(*gate);
+  for (const Strips::Gate &gate : strips.gates)
+    emitter.checkStrip(gate);
   // A call may create a thread. Copying a loop that has two versions already would cost too much compile
   // time.
   SmallPtrSet<const BasicBlock *, 16> barriers;
-  for (const BranchInst *gate : strips.gates)
-    barriers.insert(gate->getParent());
+  for (const Strips::Gate &gate : strips.gates)
+    barriers.insert(gate.check);
   for (const Call &call : ticks.calls) {
     call.instruction->removeFnAttr(Attribute::Memory);
     barriers.insert(call.instruction->getParent());

@@ -40,22 +40,24 @@ bool isOverlapTest(Value *condition, ScalarEvolution &evolution) {
 struct GuardFinder {
   const Loop &nest;
   LoopAnalyses &analyses;
-  Guard guard;
+  Guard guard = {};
+  Guard overlapTests = {};
   bool isInVectorLoop = false;
 
   bool require(Value *condition, bool wanted) {
-    if (nest.isLoopInvariant(condition)) {
-      guard.emplace_back(condition, wanted);
-      return true;
-    }
     // Where arrays overlap, the scalar loop makes the accesses of the vector loop instead.
-    if (isInVectorLoop && isOverlapTest(condition, analyses.evolution))
-      return true;
+    const bool testsOverlap = isInVectorLoop && isOverlapTest(condition, analyses.evolution);
+    if (testsOverlap)
+      overlapTests.emplace_back(condition, wanted);
     Value *first = nullptr;
     Value *second = nullptr;
     const bool needsBoth = wanted ? match(condition, m_LogicalAnd(m_Value(first), m_Value(second)))
                                   : match(condition, m_LogicalOr(m_Value(first), m_Value(second)));
-    return needsBoth && require(first, wanted) && require(second, wanted);
+    if (needsBoth && !testsOverlap)
+      return require(first, wanted) && require(second, wanted);
+    if (nest.isLoopInvariant(condition))
+      guard.emplace_back(condition, wanted);
+    return testsOverlap || nest.isLoopInvariant(condition);
   }
 
   bool climb(BasicBlock *block) {
@@ -79,10 +81,22 @@ struct GuardFinder {
 } // namespace
 
 std::optional<Guard> guardOf(BasicBlock *block, const Loop &nest, LoopAnalyses &analyses) {
-  GuardFinder finder{nest, analyses, {}};
+  GuardFinder finder{nest, analyses};
   if (!finder.climb(block))
     return std::nullopt;
   return finder.guard;
+}
+
+Guard overlapTestsOf(const Loop &inner, const Loop &nest, LoopAnalyses &analyses) {
+  GuardFinder finder{nest, analyses};
+  finder.climb(inner.getHeader());
+  return finder.overlapTests;
+}
+
+// The vectoriser forbids unrolling a remainder that is only ever short.
+bool isFallback(const Loop &loop) {
+  return isRemainder(loop) && isVectorised(loop) &&
+         !getBooleanLoopAttribute(&loop, "llvm.loop.unroll.runtime.disable");
 }
 
 bool isRemainder(const Loop &loop) {

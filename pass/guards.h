@@ -14,8 +14,13 @@ using Guard = llvm::SmallVector<std::pair<llvm::Value *, bool>, 2>;
 // None if it depends on the iteration. Every loop around the block must have a counted shape.
 std::optional<Guard> guardOf(llvm::BasicBlock *block, const llvm::Loop &nest, LoopAnalyses &analyses);
 
+// The conditions under which arrays lie apart, so that a vectorised loop of the nest runs. They may vary.
+Guard overlapTestsOf(const llvm::Loop &inner, const llvm::Loop &nest, LoopAnalyses &analyses);
+
 // True for a loop that finishes what a vectorised or unrolled one left.
 bool isRemainder(const llvm::Loop &loop);
+// True for a remainder that also does all the work where arrays overlap.
+bool isFallback(const llvm::Loop &loop);
 
 } // namespace partrace
 

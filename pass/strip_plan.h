@@ -17,7 +17,10 @@ struct StripPlan {
   Footprint footprint;
   llvm::Value *usesStrips = nullptr;
   llvm::Value *longestStrip = nullptr;
-  llvm::SmallVector<llvm::Value *, 2> iterations; // by level; 0 where its guard fails
+  uint64_t longestShortStrip = 0;                 // compiled code itself tests the map for one of this length
+  bool isSingle = false;                          // one strip is certain to be enough
+  llvm::SmallVector<llvm::Value *, 2> backEdges;  // by level
+  llvm::SmallVector<llvm::Value *, 2> iterations; // likewise; 0 where its guard fails
   llvm::SmallVector<AreaValues, 4> areas;
 };
 

@@ -3,8 +3,7 @@
 
 #include "pass/calls.h"
 #include "pass/loop_copy.h"
-#include "pass/lowering.h"
-#include "pass/strip_plan.h"
+#include "pass/strip_gate.h"
 
 #include <llvm/Analysis/InstSimplifyFolder.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
@@ -29,6 +28,30 @@ bool isCandidate(const Loop &loop, const TargetLibraryInfo &library) {
   return hasCountedShape(loop) && loop.isSafeToClone();
 }
 
+// An address can move with only two levels, so a nest further in may have strips that leave fewer checks.
+bool isBetterInside(const Footprint &whole, LoopAnalyses &analyses, CheckFilter &filter) {
+  return any_of(drop_begin(whole.levels), [&](const Level &level) {
+    if (level.loop->isInnermost() || whole.checksIn(*level.loop) == 0)
+      return false;
+    const std::optional<Footprint> part = footprintOf(*level.loop, Rows::Reused, analyses, filter);
+    return part && part->checksIn(*level.loop) < whole.checksIn(*level.loop);
+  });
+}
+
+// Rows for single accesses are worth checking only if that rids the loop of its last check, and so of its
+// tick.
+std::optional<StripPlan> bestPlan(Loop &loop, LoopAnalyses &analyses, CheckFilter &filter) {
+  std::optional<Footprint> footprint = footprintOf(loop, Rows::Reused, analyses, filter);
+  if (!footprint || isBetterInside(*footprint, analyses, filter))
+    return std::nullopt;
+  if (loop.isInnermost() && footprint->hasSlowPaths)
+    if (std::optional<Footprint> all = footprintOf(loop, Rows::Any, analyses, filter);
+        all && !all->hasSlowPaths)
+      if (std::optional<StripPlan> plan = planStrips(std::move(*all), analyses))
+        return plan;
+  return planStrips(std::move(*footprint), analyses);
+}
+
 class Cutter {
 public:
   Cutter(const StripPlan &chosen, Strips &result, CheckFilter &checkFilter, SiteTable &table)
@@ -43,7 +66,6 @@ public:
         *find_if(successors(latch), [&](const BasicBlock *next) { return next != loop.getHeader(); });
     builder.SetCurrentDebugLocation(loop.getStartLoc());
     BasicBlock *head = createBlock("strip.head");
-    BasicBlock *check = createBlock("strip.check");
     BasicBlock *body = createBlock("strip.body");
     copyWithoutChecks();
     BasicBlock *tail = createBlock("strip.tail");
@@ -58,20 +80,24 @@ public:
       copy->setIncomingValueForBlock(preheader, carried);
       copy->replaceIncomingBlockWith(preheader, body);
     }
-    // Often one strip is enough, and all that describes it is constant.
-    const bool isSingle =
-        builder.CreateICmpULE(plan.iterations.front(), plan.longestStrip) == builder.getTrue();
-    Value *start = isSingle ? builder.getInt64(0) : static_cast<Value *>(done);
-    Value *left = builder.CreateSub(plan.iterations.front(), start);
-    Value *length = isSingle ? left : builder.CreateBinaryIntrinsic(Intrinsic::umin, left, plan.longestStrip);
-    fillCheck(check, body, start, length);
+    // Counting back edges keeps a loop of 2^64 iterations right. With one strip, much of this is constant.
+    Value *start = plan.isSingle ? builder.getInt64(0) : static_cast<Value *>(done);
+    Value *left = builder.CreateSub(plan.backEdges.front(), start);
+    Value *steps =
+        plan.isSingle ? left
+                      : builder.CreateBinaryIntrinsic(
+                            Intrinsic::umin, left, builder.CreateSub(plan.longestStrip, builder.getInt64(1)));
+    Value *length = builder.CreateAdd(steps, builder.getInt64(1));
+    if (plan.areas.empty())
+      builder.CreateBr(body);
+    else
+      strips.gates.push_back(addStripGate(plan, {start, length, body}, builder, strips, filter, sites));
     countIterations(body, tail, length);
 
     builder.SetInsertPoint(tail);
-    Value *reached = builder.CreateAdd(start, length);
     done->addIncoming(builder.getInt64(0), preheader);
-    done->addIncoming(reached, tail);
-    builder.CreateCondBr(builder.CreateICmpNE(reached, plan.iterations.front()), head, exit);
+    done->addIncoming(builder.CreateAdd(start, length), tail);
+    builder.CreateCondBr(builder.CreateICmpNE(steps, left), head, exit);
     exit->replacePhiUsesWith(cast<BasicBlock>(copyOf(latch)), tail);
 
     preheader->getTerminator()->eraseFromParent();
@@ -93,7 +119,7 @@ private:
     if (!plan.areas.empty())
       strips.blocksHoldingAreas.insert(blocks.begin(), blocks.end());
     for (const Level &level : plan.footprint.levels)
-      if (!level.hasChecks)
+      if (!level.checks)
         strips.headersWithoutTicks.insert(cast<BasicBlock>(copyOf(level.loop->getHeader())));
     for (Instruction *access : plan.footprint.unchecked)
       if (access->mayReadOrWriteMemory())
@@ -114,89 +140,6 @@ private:
     counter->addIncoming(next, latch);
     builder.CreateCondBr(builder.CreateICmpNE(next, length), header, tail);
     branch->eraseFromParent();
-  }
-
-  void fillCheck(BasicBlock *check, BasicBlock *body, Value *done, Value *length) {
-    if (plan.areas.empty()) {
-      builder.CreateBr(check);
-    } else {
-      strips.gates.push_back(builder.CreateCondBr(PoisonValue::get(builder.getInt1Ty()), check, body));
-      // A slow path inside the strip needs the description even if no check did.
-      if (plan.footprint.hasSlowPaths)
-        builder.SetInsertPoint(strips.gates.back());
-      else
-        builder.SetInsertPoint(check);
-      describe(done, length);
-    }
-    builder.SetInsertPoint(check);
-    builder.CreateBr(body);
-  }
-
-  void store(Value *value, uint64_t offset) {
-    filter.exempt(*builder.CreateStore(
-        value, builder.CreateConstGEP1_64(builder.getInt8Ty(), strips.descriptor, offset)));
-  }
-
-  void describe(Value *done, Value *length) {
-    constexpr uint64_t firstArea = sizeof(const partrace_site *);
-    Type *type = ArrayType::get(builder.getInt64Ty(),
-                                (firstArea + plan.areas.size() * sizeof(partrace_area)) / sizeof(uint64_t));
-    if (!strips.descriptor)
-      strips.descriptor = createTemporary(function, type);
-    else if (type->getArrayNumElements() > strips.descriptor->getAllocatedType()->getArrayNumElements())
-      strips.descriptor->setAllocatedType(type);
-    store(addSites(), 0);
-    for (size_t index = 0; index < plan.areas.size(); ++index)
-      describeArea(index, firstArea + index * sizeof(partrace_area), done, length);
-  }
-
-  void describeArea(size_t index, uint64_t offset, Value *done, Value *length) {
-    const Area &area = plan.footprint.areas[index];
-    const StripPlan::AreaValues &values = plan.areas[index];
-    Value *distance = builder.getInt64(area.start);
-    auto move = [&](Value *times, Value *step) {
-      distance = builder.CreateAdd(distance, builder.CreateMul(times, step));
-    };
-    auto follow = [&](const Motion &motion, Value *step) {
-      if (motion.level != 0)
-        return plan.iterations[motion.level];
-      move(done, step);
-      return length;
-    };
-    Value *size = builder.getInt64(area.end - area.start);
-    if (area.alongRow) {
-      Value *step = builder.getInt64(area.step());
-      Value *steps = builder.CreateSub(follow(*area.alongRow, step), builder.getInt64(1));
-      size = builder.CreateAdd(size, builder.CreateMul(steps, builder.getInt64(std::abs(area.step()))));
-      if (area.step() < 0)
-        move(steps, step);
-    }
-    Value *rows = area.acrossRows ? follow(*area.acrossRows, values.stride) : builder.getInt64(1);
-    size = builder.CreateTrunc(builder.CreateSelect(values.isUsed, size, builder.getInt64(0)),
-                               builder.getInt32Ty());
-    store(builder.CreatePtrAdd(values.base, distance), offset + offsetof(partrace_range, address));
-    store(size, offset + offsetof(partrace_range, size));
-    store(builder.getInt32(area.isWrite ? 1 : 0), offset + offsetof(partrace_range, is_write));
-    store(rows, offset + offsetof(partrace_area, rows));
-    if (values.stride)
-      store(values.stride, offset + offsetof(partrace_area, stride));
-  }
-
-  Constant *addSites() {
-    const ArrayRef<Area> areas = plan.footprint.areas;
-    // A transfer is blamed on the loop's first write, if it has one.
-    const Area *written = find_if(areas, [](const Area &area) { return area.isWrite; });
-    const Area &blamed = written == areas.end() ? areas.front() : *written;
-    SmallVector<SiteTable::Request> run{
-        {PARTRACE_SITE_GROUP, sourceLocation(*blamed.members.front().instruction), areas.size(), 0}};
-    for (const Area &area : areas) {
-      run.push_back({PARTRACE_SITE_AREA, sourceLocation(*area.members.front().instruction),
-                     area.members.size(), std::abs(area.step())});
-      for (const auto &[offset, access, instruction] : area.members)
-        run.push_back({access.isWrite ? PARTRACE_SITE_WRITE : PARTRACE_SITE_READ,
-                       sourceLocation(*instruction), access.size, offset - area.start, access.isInexact});
-    }
-    return sites.addRun(run);
   }
 
   const StripPlan &plan;
@@ -229,12 +172,13 @@ Strips cutIntoStrips(Function &function, TargetLibraryInfo &library, CheckFilter
   for (Loop *loop : candidates) {
     auto encloses = [&](const StripPlan &plan) { return plan.footprint.levels.front().loop->contains(loop); };
     const auto outer = find_if(plans, encloses);
-    if (isRemainder(*loop) || !loop->hasDedicatedExits() ||
+    if ((isRemainder(*loop) && !isFallback(*loop)) || !loop->hasDedicatedExits() ||
         (outer != plans.end() && (!loop->isInnermost() || isa<Constant>(outer->usesStrips))))
       continue;
-    if (std::optional<Footprint> footprint = footprintOf(*loop, analyses, filter))
-      if (std::optional<StripPlan> plan = planStrips(std::move(*footprint), analyses))
-        plans.push_back(std::move(*plan));
+    // A fallback is seldom long, and not worth two versions.
+    if (std::optional<StripPlan> plan = bestPlan(*loop, analyses, filter);
+        plan && (!isRemainder(*loop) || isa<Constant>(plan->usesStrips)))
+      plans.push_back(std::move(*plan));
   }
   // From here on, what a loop computes leaves it only through its exit's phis.
   for (const StripPlan &plan : plans)

@@ -20,8 +20,11 @@ namespace partrace {
 struct Strips {
   // Holds the `struct partrace_strip` of whichever strip is running.
   llvm::AllocaInst *descriptor = nullptr;
-  // Their conditions are to say whether a check is needed. The first successor is to end with it.
-  llvm::SmallVector<llvm::BranchInst *> gates;
+  struct Gate {
+    llvm::BranchInst *branch; // its condition is to say whether the map can deny anything
+    llvm::BasicBlock *check;  // is to end with the call
+  };
+  llvm::SmallVector<Gate> gates;
   llvm::SmallPtrSet<const llvm::BasicBlock *, 16> blocksHoldingAreas;
   llvm::SmallPtrSet<const llvm::BasicBlock *, 8> headersWithoutTicks;
   // The first versions of loops whose strips have no checks at all.

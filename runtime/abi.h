@@ -59,11 +59,15 @@ enum {
   PARTRACE_LINE_SHIFT = 6,
   PARTRACE_LINE_SIZE = 1 << PARTRACE_LINE_SHIFT,
   PARTRACE_MAP_LINES = 1 << (32 - PARTRACE_LINE_SHIFT),
+  // A test of several lines may read beyond the last, where a map denies everything.
+  PARTRACE_MAP_SIZE = PARTRACE_MAP_LINES + 4096,
   // Limits of __partrace_check_group.
   PARTRACE_GROUP_RANGES = 128,
   PARTRACE_GROUP_RANGE_SIZE = 32 * 1024,
   // The rows of all of a strip's areas. Each is a range, and a miss adds one.
   PARTRACE_STRIP_ROWS = PARTRACE_GROUP_RANGES - 1,
+  // The lines that one word of a map stands for.
+  PARTRACE_SHORT_ROW_LINES = 8,
 };
 
 // Bits of a map's byte. A span bit says that the next line has the permission too. An access that may
@@ -169,9 +173,10 @@ struct partrace_range {
 //
 //   if (!tls.map_is_open) tick = __partrace_check_strip(tick, strip);
 //
-// which is a `preserve_most` call that returns holding every area. Accesses to these have no check, and a
-// counted loop in which no check is left has no tick. A POLL or MISS inside the strip finds it in
-// `tls.strip`, and holds the areas again when it returns.
+// which is a `preserve_most` call that returns holding every area. Compiled code may skip it if each area
+// lies in lines that one word of the map allows. Accesses to the areas have no check, and a counted loop in
+// which no check is left has no tick. A POLL or MISS inside the strip finds it in `tls.strip`, and holds the
+// areas again when it returns.
 //
 // An area has only accesses that are certain to be made, unless a call that does not return ends the loop,
 // and the sites tell them to the byte. The strip's GROUP site, whose `size` counts the areas, is followed by

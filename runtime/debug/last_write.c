@@ -91,7 +91,7 @@ static void on_park(struct thread *self) {
 bool last_write_start(void) {
   static struct observer watcher = {.on_access = on_access, .on_strip = on_strip, .on_park = on_park};
   const struct session_watch *watch = &steering->orders.watch;
-  uint8_t *map = os_map(PARTRACE_MAP_LINES);
+  uint8_t *map = os_map(PARTRACE_MAP_SIZE);
   if (!map)
     return false;
   memset(map, EVERY_PERMISSION, PARTRACE_MAP_LINES);

@@ -1,41 +1,24 @@
 #include "runtime/heap/pool.h"
 
+#include "runtime/heap/large.h"
 #include "runtime/hooks/hook.h"
 #include "runtime/os/system.h"
-
-#include <sys/mman.h>
 
 enum {
   BATCH_BYTES = 32 * 1024,
   MAX_BATCH = 256,
   GROWTH = 1024 * 1024,
-  // Free large blocks beyond this much go back to the kernel.
-  RETAINED_BYTES = 64 * 1024 * 1024,
-  // Keeps blocks of equal size from competing for the same cache sets.
-  COLOUR_STEP = 5 * 64,
   ORPHANS_A_TURN = 2 * MAX_BATCH,
 };
 
 // Everything here changes only in turns, and so in the same way in replay.
 static struct recorded_lock pool_lock;
-static struct block_list free_blocks[CLASS_COUNT];
-static uintptr_t unused = OS_HEAP_BASE;
+static struct block_list free_blocks[FIRST_LARGE_CLASS];
 static uintptr_t chunk_next, chunk_end;
-static size_t retained_bytes;
-static size_t colour;
 
 size_t pool_batch_size(uint32_t size_class) {
   size_t count = BATCH_BYTES / pool_class_size(size_class);
   return count > MAX_BATCH ? MAX_BATCH : count ? count : 1;
-}
-
-static size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
-
-static uintptr_t map_unused(size_t size) {
-  if (unused + size > OS_HEAP_END || !os_map_at(unused, size))
-    return 0;
-  unused += size;
-  return unused - size;
 }
 
 static struct block_header *start_block(uintptr_t address, uint32_t size_class, struct block_header *next) {
@@ -48,9 +31,9 @@ static struct block_header *start_block(uintptr_t address, uint32_t size_class, 
 static struct block_list carve_batch(uint32_t size_class) {
   size_t size = pool_class_size(size_class);
   struct block_list list = {.count = pool_batch_size(size_class)};
-  size_t bytes = round_up(size * list.count, 64);
+  size_t bytes = pool_round_up(size * list.count, 64);
   if (chunk_end - chunk_next < bytes) {
-    uintptr_t more = map_unused(GROWTH);
+    uintptr_t more = large_map_unused(GROWTH);
     if (!more)
       return (struct block_list){0};
     chunk_next = more == chunk_end ? chunk_next : more;
@@ -62,50 +45,12 @@ static struct block_list carve_batch(uint32_t size_class) {
   return list;
 }
 
-// A large block's pages after the header's own; they can go back to the kernel.
-static uintptr_t body_of(const struct block_header *block) {
-  return round_up((uintptr_t)(block + 1), OS_PAGE_SIZE);
-}
-
-static size_t body_size(const struct block_header *block) {
-  return round_up((uintptr_t)block + pool_class_size(block->size_class), OS_PAGE_SIZE) - body_of(block);
-}
-
-static struct block_list map_large(uint32_t size_class) {
-  // The program's bytes start on a cache line.
-  size_t offset = colour % OS_PAGE_SIZE + 64 - sizeof(struct block_header);
-  uintptr_t address = map_unused(round_up(offset + pool_class_size(size_class), OS_PAGE_SIZE));
-  if (!address)
-    return (struct block_list){0};
-  colour += COLOUR_STEP;
-  return (struct block_list){start_block(address + offset, size_class, NULL), 1};
-}
-
-static bool revive_large(struct block_header *block) {
-  if (block->state == BLOCK_UNTOUCHED)
-    return os_map_at(body_of(block), body_size(block));
-  retained_bytes -= body_size(block);
-  return true;
-}
-
-static void retire_large(struct block_header *block) {
-  if (retained_bytes + body_size(block) <= RETAINED_BYTES) {
-    retained_bytes += body_size(block);
-    return;
-  }
-  // MPI patches this function, to learn that memory which it has registered is gone.
-  REAL(munmap)((void *)body_of(block), body_size(block));
-  __builtin_memset(block + 1, 0, body_of(block) - (uintptr_t)(block + 1));
-  block->state = BLOCK_UNTOUCHED;
-}
-
 static struct block_list take(uint32_t size_class) {
+  if (size_class >= FIRST_LARGE_CLASS)
+    return (struct block_list){large_take(size_class), 1};
   struct block_list *pool = &free_blocks[size_class];
-  bool is_large = size_class >= FIRST_LARGE_CLASS;
   if (!pool->first)
-    return is_large ? map_large(size_class) : carve_batch(size_class);
-  if (is_large && !revive_large(pool->first))
-    return (struct block_list){0};
+    return carve_batch(size_class);
   struct block_list list = {pool->first, 1};
   struct block_header *last = list.first;
   for (size_t wanted = pool_batch_size(size_class); list.count < wanted && last->next; list.count++)
@@ -127,8 +72,10 @@ static bool begin_turn(struct hook *hook, enum call_id call, uint32_t size_class
 }
 
 static void put(struct block_header *first, struct block_header *last) {
-  if (last->size_class >= FIRST_LARGE_CLASS)
-    retire_large(last);
+  if (last->size_class >= FIRST_LARGE_CLASS) {
+    large_give(last);
+    return;
+  }
   last->next = free_blocks[last->size_class].first;
   free_blocks[last->size_class].first = first;
 }

@@ -34,6 +34,8 @@ enum {
 };
 #define LARGEST_BLOCK (1ULL << 42)
 
+static inline size_t pool_round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
+
 // Sizes include the header.
 static inline size_t pool_class_size(uint32_t size_class) {
   size_t step = size_class % CLASS_STEPS + 1;

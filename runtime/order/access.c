@@ -54,12 +54,6 @@ void slow_miss(struct slow_arguments *arguments, const struct partrace_site *sit
   struct partrace_range range = {(const void *)arguments->operand, site->size, is_write};
   arguments->tick = __partrace_tls.strip ? ranges_miss_in_strip(arguments->tick, site, &range)
                                          : ranges_acquire(arguments->tick, site, &range, 1);
-  // A light function suspends right after its atomic, and the next taker is likely to come before it polls.
-  // Promising a poll at the next resume spares that taker a membarrier.
-  if (site->kind >= PARTRACE_SITE_ATOMIC_READ && thread_self && mode_get() == MODE_RECORD) {
-    __partrace_tls.limit = 0;
-    atomic_store_explicit(&thread_self->fenced_mark, arguments->tick, memory_order_release);
-  }
 }
 
 // Without a thread of its own the runtime may not be set up yet, and must not poll.

@@ -1,7 +1,7 @@
 #include "runtime/order/coherence.h"
 
 #include "runtime/debug/chaos.h"
-#include "runtime/order/transfer.h"
+#include "runtime/order/contention.h"
 #include "runtime/os/segment.h"
 #include "runtime/os/vectors.h"
 
@@ -21,13 +21,14 @@ struct claim {
   struct lines needed;
   struct lines wished;          // includes the needed
   struct access_stream *stream; // null if the thread had the lines when the miss began
-  uint32_t run_length;
+  uint32_t streak;
   bool is_write;
   bool is_missing;
 };
 
 struct lock_plan {
   uint32_t count;
+  uint32_t latest;             // most ranges lie in the region of the one before
   uint32_t regions[MAX_LOCKS]; // ascending
 };
 
@@ -50,13 +51,13 @@ static struct lines lines_of(const struct partrace_range *range) {
 }
 
 // Tests the map a word at a time.
-static bool holds(const struct thread *self, const struct claim *claim) {
+static inline bool holds(const struct thread *self, struct lines lines, bool is_write) {
   const volatile uint64_t *words = (const volatile uint64_t *)self->map;
-  uint64_t wanted = (claim->is_write ? PARTRACE_MAY_WRITE : PARTRACE_MAY_READ) * EACH_BYTE;
-  for (uint32_t line = claim->needed.first; line < claim->needed.end; line += 8 - line % 8) {
+  uint64_t wanted = (is_write ? PARTRACE_MAY_WRITE : PARTRACE_MAY_READ) * EACH_BYTE;
+  for (uint32_t line = lines.first; line < lines.end; line += 8 - line % 8) {
     uint64_t missing = (wanted & ~words[line % PARTRACE_MAP_LINES / 8]) >> line % 8 * 8;
     if (missing)
-      return line + (uint32_t)__builtin_ctzll(missing) / 8 >= claim->needed.end;
+      return line + (uint32_t)__builtin_ctzll(missing) / 8 >= lines.end;
   }
   return true;
 }
@@ -68,21 +69,19 @@ static void widen(struct claim *claim) {
   const struct access_stream *last = claim->stream;
   uint32_t length = last->end - last->first;
   uint32_t width = min(2 * length, WIDEST_GRAB);
-  uint32_t gap = length / 4 + 2;
-  uint32_t reach = length >= BLOCK_LINES ? WIDEST_GRAB : gap;
+  uint32_t reach = length >= BLOCK_LINES ? WIDEST_GRAB : length / 4 + 2;
   if (needed.end > last->end && needed.first < last->end + reach) {
     claim->wished.end += width;
-    claim->run_length = needed.first < last->end + gap ? width : 0;
+    claim->streak = needed.first <= last->end ? last->streak + 1 : 0;
   } else if (needed.first < last->first && needed.end + reach > last->first) {
     claim->wished.first -= width;
-    claim->run_length = needed.end + gap > last->first ? width : 0;
+    claim->streak = needed.end >= last->first ? last->streak + 1 : 0;
   }
 }
 
 // Notes the run of open lines around the needed ones, within the blocks that were taken.
 static void note_run(const struct thread *self, const struct claim *claim) {
-  struct lines run = {first_block(claim->wished) * BLOCK_LINES,
-                      (last_block(claim->wished) + 1) * BLOCK_LINES};
+  struct lines run = claim->wished;
   for (uint32_t block = first_block(claim->wished); block * BLOCK_LINES < run.end; block++) {
     uint64_t closed = ~directory_open_lines(self, block % MAP_BLOCKS, claim->is_write);
     if (!closed)
@@ -93,12 +92,12 @@ static void note_run(const struct thread *self, const struct claim *claim) {
     if (closed != below)
       run.end = block * BLOCK_LINES + (uint32_t)__builtin_ctzll(closed & ~below);
   }
-  *claim->stream = (struct access_stream){run.first, run.end};
+  *claim->stream = (struct access_stream){run.first, run.end, claim->streak};
 }
 
 // Quickest when the regions come in ascending order.
-static void plan_lock(struct lock_plan *plan, uint32_t block) {
-  uint32_t region = directory_region_of(block);
+static void add_region(struct lock_plan *plan, uint32_t region) {
+  plan->latest = region;
   uint32_t at = plan->count;
   while (at && plan->regions[at - 1] > region)
     at--;
@@ -109,21 +108,39 @@ static void plan_lock(struct lock_plan *plan, uint32_t block) {
   plan->regions[at] = region;
 }
 
-static void take_block(struct miss *miss, const struct claim *claim, uint32_t block) {
-  struct block_request request = {.block = block % MAP_BLOCKS,
-                                  .is_write = claim->is_write,
-                                  .run_length = claim->run_length,
-                                  .needed = mask_in_block(claim->needed, block),
-                                  .wished = mask_in_block(claim->wished, block)};
-  miss->taken_lines += directory_take(miss->self, request, &miss->owners);
+// With the blocks on either side, which span bits reach.
+static inline void plan_locks(struct lock_plan *plan, struct lines lines) {
+  uint32_t low = directory_region_of(first_block(lines) - 1);
+  uint32_t high = directory_region_of(last_block(lines) + 1);
+  if (low != plan->latest)
+    add_region(plan, low);
+  if (high != low)
+    add_region(plan, high);
 }
 
-// The needed blocks go first, since they decide who is disturbed.
-static void take_claim(struct miss *miss, const struct claim *claim) {
-  for (uint32_t block = first_block(claim->needed); block <= last_block(claim->wished); block++)
-    take_block(miss, claim, block);
-  for (uint32_t block = first_block(claim->wished); block < first_block(claim->needed); block++)
-    take_block(miss, claim, block);
+// Returns whether the thread got all that it wished for.
+static bool take_block(struct miss *miss, const struct claim *claim, uint32_t block) {
+  struct block_request request = {.block = block % MAP_BLOCKS,
+                                  .is_write = claim->is_write,
+                                  .streak = claim->streak,
+                                  .needed = mask_in_block(claim->needed, block),
+                                  .wished = mask_in_block(claim->wished, block)};
+  miss->taken_lines += directory_take(miss->self, &request, &miss->owners);
+  return !(request.wished & ~directory_open_lines(miss->self, request.block, request.is_write));
+}
+
+// The needed blocks go first, since they decide who is disturbed. A guess ends where others' lines begin.
+static void take_claim(struct miss *miss, struct claim *claim) {
+  uint32_t low = first_block(claim->needed);
+  uint32_t high = last_block(claim->needed);
+  bool goes_on = true;
+  for (uint32_t block = low; block <= high; block++)
+    goes_on &= take_block(miss, claim, block);
+  while (goes_on && high < last_block(claim->wished))
+    goes_on = take_block(miss, claim, ++high);
+  while (goes_on && low > first_block(claim->wished))
+    goes_on = take_block(miss, claim, --low);
+  claim->wished = (struct lines){low * BLOCK_LINES, (high + 1) * BLOCK_LINES};
   if (claim->stream)
     note_run(miss->self, claim);
 }
@@ -135,22 +152,61 @@ static void note_answers(const struct miss *miss, const struct claim *claim) {
       directory_note_answer(miss->self, owner, block % MAP_BLOCKS);
 }
 
+static void take_missing(struct miss *miss, struct claim *claims, size_t count, bool is_write) {
+  for (struct claim *claim = claims; claim != claims + count; claim++)
+    if (claim->is_write == is_write && !holds(miss->self, claim->needed, is_write)) {
+      claim->is_missing = true;
+      take_claim(miss, claim);
+    }
+}
+
 static void take_claims(struct miss *miss, struct claim *claims, size_t count) {
   struct owners *owners = &miss->owners;
   owners->lane_count = lanes_count();
   owners->is_empty = true;
   for (uint32_t word = 0; word * 64 < owners->lane_count; word++)
     owners->bits[word] = 0;
-  for (struct claim *claim = claims; claim != claims + count; claim++) {
-    claim->is_missing = !holds(miss->self, claim);
-    if (claim->is_missing)
-      take_claim(miss, claim);
-  }
+  // Lines that are taken for writing often serve the reads too.
+  take_missing(miss, claims, count, true);
+  take_missing(miss, claims, count, false);
   if (!owners->is_empty || miss->is_parked || miss->self->edge_count)
     vectors_keep_during(transfer_finish, miss);
   for (size_t i = 0; i < count && !owners->is_empty; i++)
     if (claims[i].is_missing && !claims[i].is_write)
       note_answers(miss, &claims[i]);
+}
+
+static struct claim claim_of(const struct partrace_range *range) {
+  struct lines lines = lines_of(range);
+  return (struct claim){.needed = lines, .wished = lines, .is_write = range->is_write};
+}
+
+// Claims the ranges that are missing, and plans locks for all: the others can be lost while the thread is
+// parked. Returns the number of claims, and lists the rest in `held`, which ends with null.
+static size_t claim_missing(struct miss *miss, const struct partrace_range *ranges, size_t count,
+                            struct claim *claims, const struct partrace_range **held,
+                            struct lock_plan *plan) {
+  struct claim *claim = claims;
+  for (size_t i = 0; i < count; i++) {
+    if (!ranges[i].size)
+      continue;
+    struct lines lines = lines_of(&ranges[i]);
+    if (holds(miss->self, lines, ranges[i].is_write)) {
+      *held++ = &ranges[i];
+    } else {
+      directory_prefetch(miss->self, first_block(lines) % MAP_BLOCKS);
+      if (claim == claims || (ranges[i].is_write && !miss->first_missing->is_write))
+        miss->first_missing = &ranges[i];
+      *claim = claim_of(&ranges[i]);
+      claim->stream =
+          &miss->self->streams[((uintptr_t)miss->site / sizeof *miss->site + i * 37) % ACCESS_STREAMS];
+      widen(claim);
+      lines = claim++->wished;
+    }
+    plan_locks(plan, lines);
+  }
+  *held = NULL;
+  return (size_t)(claim - claims);
 }
 
 uint64_t coherence_acquire(struct thread *self, uint64_t tick, const struct partrace_site *site,
@@ -160,38 +216,28 @@ uint64_t coherence_acquire(struct thread *self, uint64_t tick, const struct part
   miss.self = self;
   miss.tick = tick;
   miss.site = site;
-  if (chaos_is_on)
-    vectors_keep_during(transfer_perturb, &miss);
 
   struct lock_plan plan;
   plan.count = 0;
+  plan.latest = REGIONS;
   struct claim claims[PARTRACE_GROUP_RANGES];
-  size_t claim_count = 0;
-  for (size_t i = 0; i < count; i++) {
-    if (!ranges[i].size)
-      continue;
-    struct claim *claim = &claims[claim_count++];
-    claim->needed = claim->wished = lines_of(&ranges[i]);
-    claim->is_write = ranges[i].is_write;
-    claim->stream = NULL;
-    claim->run_length = 0;
-    if (!holds(self, claim)) {
-      miss.first_missing = miss.first_missing ? miss.first_missing : &ranges[i];
-      claim->stream = &self->streams[((uintptr_t)site / sizeof *site + i * 37) % ACCESS_STREAMS];
-      widen(claim);
-    }
-    plan_lock(&plan, first_block(claim->wished) - 1);
-    plan_lock(&plan, last_block(claim->wished) + 1);
-  }
-
-  if (!miss.first_missing)
-    miss.first_missing = ranges;
+  const struct partrace_range *held[PARTRACE_GROUP_RANGES + 1];
+  size_t claim_count = claim_missing(&miss, ranges, count, claims, held, &plan);
+  if (!claim_count)
+    return tick;
+  if (chaos_is_on)
+    vectors_keep_during(transfer_perturb, &miss);
+  else if (contention_is_repeated(&miss))
+    vectors_keep_during(contention_give_way, &miss);
 
   for (uint32_t i = 0; i < plan.count; i++) {
     miss.awaited_lock = directory_lock(plan.regions[i]);
     if (!lock_try(miss.awaited_lock))
       vectors_keep_during(transfer_wait_for_lock, &miss);
   }
+  // A taker keeps its lock until it has an answer, so a thread that gave none has lost nothing.
+  for (size_t i = 0; miss.is_parked && held[i]; i++)
+    claims[claim_count++] = claim_of(held[i]);
   coherence_follow_stop(self);
   take_claims(&miss, claims, claim_count);
   // We are running again, so the next taker must wait until the access is done.

@@ -1,5 +1,6 @@
 #include "runtime/order/directory.h"
 
+#include "runtime/order/guess.h"
 #include "runtime/order/journal.h"
 #include "runtime/order/lanes.h"
 #include "runtime/order/position.h"
@@ -12,33 +13,7 @@ enum {
   // much as one handshake.
   CLOSINGS = 8,
   MAX_CLOSABLE = 1 << 18,
-  MAX_CAUTION = 6,
-};
-
-// What one lane has of a block. Like `struct block`, it is guarded by the region's lock.
-struct holding {
-  struct permissions open; // as in the map
-  uint64_t used;           // it may have touched these since another lane last wrote them
-  uint64_t written;        // it is their last writer; a subset of `used`
-  uint64_t closed_at;      // a position by which it had finished with what is not open
-  uint32_t place;          // 1 + its index in the lane's closable blocks, or 0; only the lane uses this
-  uint8_t misses;          // on others' lines, since it last took the whole block
-  uint8_t closings_left;
-};
-
-// A set of lanes has bit N if it may hold a lane whose number is N modulo 64.
-struct block {
-  uint64_t users;
-  uint64_t writers;
-  uint16_t guesser; // 1 + the lane that last took more from others than it needed, or 0
-  uint8_t caution;  // a lane takes the whole block at its 2^caution-th miss
-};
-
-// What other lanes have of a block, as far as it concerns a request.
-struct survey {
-  uint64_t contested; // taking these needs an edge
-  uint64_t refused;   // and these an answer from a lane that is not asked anyway
-  bool refutes_guess;
+  FEW_LANES = 4,
 };
 
 static struct block *blocks;
@@ -47,7 +22,7 @@ static struct {
 } *regions;
 
 static const size_t lane_size =
-    PARTRACE_MAP_LINES + MAP_BLOCKS * sizeof(struct holding) + MAX_CLOSABLE * sizeof(uint32_t);
+    PARTRACE_MAP_SIZE + MAP_BLOCKS * sizeof(struct holding) + MAX_CLOSABLE * sizeof(uint32_t);
 
 bool directory_init(void) {
   if (!os_may_reserve(2 * lane_size))
@@ -62,12 +37,23 @@ bool directory_add_lane(struct thread *lane) {
   if (!lane->map)
     return false;
   OS_CALL(madvise, lane->map, lane_size, MADV_WIPEONFORK);
-  lane->holdings = (struct holding *)(lane->map + PARTRACE_MAP_LINES);
+  lane->holdings = (struct holding *)(lane->map + PARTRACE_MAP_SIZE);
   lane->closable = (uint32_t *)(lane->holdings + MAP_BLOCKS);
   return true;
 }
 
 struct lock *directory_lock(uint32_t region) { return &regions[region].lock; }
+
+void directory_prefetch(const struct thread *self, uint32_t block) {
+  __builtin_prefetch(directory_lock(directory_region_of(block)), 1);
+  __builtin_prefetch(&blocks[block]);
+  __builtin_prefetch(&self->holdings[block], 1);
+  __builtin_prefetch(&self->map[(size_t)block * BLOCK_LINES - 1]);
+  __builtin_prefetch(&self->map[(size_t)block * BLOCK_LINES + BLOCK_LINES]);
+  uint32_t lanes = lanes_count();
+  for (uint32_t lane = 0; lanes <= FEW_LANES && lane < lanes; lane++)
+    __builtin_prefetch(&lanes_at(lane)->holdings[block]);
+}
 
 static uint64_t set_of(const struct thread *lane) { return 1ULL << lane->lane % SET_BITS; }
 
@@ -94,8 +80,8 @@ static inline struct thread *next_member(const struct thread *self, struct membe
 }
 
 // A reader looks at writers only, so that its cost does not grow with the number of other readers.
-static uint64_t rivals_of(struct block_request request) {
-  return request.is_write ? blocks[request.block].users : blocks[request.block].writers;
+static uint64_t rivals_of(const struct block_request *request) {
+  return request->is_write ? blocks[request->block].users : blocks[request->block].writers;
 }
 
 static bool is_owner(const struct owners *owners, const struct thread *lane) {
@@ -110,77 +96,46 @@ static uint64_t all_conflicts(const struct holding *theirs, const struct holding
   return is_write ? theirs->used : theirs->written & ~mine->used;
 }
 
-static struct survey survey_rivals(const struct thread *self, struct block_request request,
+static struct survey survey_rivals(const struct thread *self, const struct block_request *request,
                                    struct owners *owners) {
   struct survey survey = {0};
   const struct thread *other = NULL;
   for (struct members rivals = members_of(rivals_of(request)); (other = next_member(self, &rivals));) {
-    const struct holding *theirs = &other->holdings[request.block];
-    uint64_t open = open_conflicts(theirs, request.is_write);
-    if (open & request.needed) {
+    const struct holding *theirs = &other->holdings[request->block];
+    uint64_t open = open_conflicts(theirs, request->is_write);
+    if (open & request->needed) {
       owners->bits[other->lane / 64] |= 1ULL << other->lane % 64;
       owners->is_empty = false;
-      survey.refutes_guess |= blocks[request.block].guesser == other->lane + 1;
     }
-    survey.contested |= all_conflicts(theirs, &self->holdings[request.block], request.is_write);
+    survey.contested |= all_conflicts(theirs, &self->holdings[request->block], request->is_write);
+    survey.open |= open;
     survey.refused |= is_owner(owners, other) ? 0 : open;
   }
   return survey;
 }
 
-// A scatter goes through each block in sequence, though its site does not. A long run of open lines before
-// the needed ones asks for as many again.
-static uint64_t continue_run(uint64_t open, uint64_t needed) {
-  enum { LONG_RUN = 6 };
-  int first = needed ? __builtin_ctzll(needed) : 0;
-  int length = first ? __builtin_clzll(~(open << (BLOCK_LINES - first))) : 0;
-  return length >= LONG_RUN ? ((1ULL << length) - 1) << first : 0;
-}
-
-// Blocks change hands whole, until a lane has to take back what another took on a guess.
-static uint64_t choose_lines(const struct thread *self, struct block_request request, struct survey survey) {
-  struct block *block = &blocks[request.block];
-  struct holding *mine = &self->holdings[request.block];
-  bool needs_theirs = request.needed & survey.contested;
-  if (needs_theirs && block->guesser && block->guesser != self->lane + 1) {
-    if (survey.refutes_guess)
-      block->caution = block->caution + 2 < MAX_CAUTION ? block->caution + 2 : MAX_CAUTION;
-    else if (block->caution)
-      block->caution--;
-    block->guesser = 0;
-  }
-  uint64_t wished = request.run_length >= (1U << block->caution) / 4 ? request.wished : 0;
-  wished |= continue_run(request.is_write ? mine->open.write : mine->open.read, request.needed);
-  if (needs_theirs && ++mine->misses >= 1U << block->caution) {
-    wished = ALL_LINES;
-    mine->misses = 0;
-  }
-  uint64_t guessed = (wished | ~survey.contested) & ~survey.refused & ~request.needed;
-  if (guessed & survey.contested)
-    block->guesser = (uint16_t)(self->lane + 1);
-  return request.needed | guessed;
-}
-
-static void take_from(struct thread *self, struct thread *other, struct block_request request,
-                      uint64_t lines) {
-  struct holding *theirs = &other->holdings[request.block];
-  uint64_t taken = all_conflicts(theirs, &self->holdings[request.block], request.is_write) & lines;
+static void take_from(struct thread *self, struct thread *other, const struct block_request *request,
+                      struct choice choice) {
+  uint64_t lines = choice.lines;
+  struct holding *theirs = &other->holdings[request->block];
+  uint64_t taken = all_conflicts(theirs, &self->holdings[request->block], request->is_write) & lines;
   if (!taken)
     return;
   theirs->closings_left = CLOSINGS;
-  if (open_conflicts(theirs, request.is_write) & taken) {
+  theirs->lost = (theirs->lost & ~taken) | (taken & choice.guessed);
+  if (open_conflicts(theirs, request->is_write) & taken) {
     // A stop of all threads wipes their maps, and only a miss of their own may fill them again.
-    bool is_wiped = !other->map[request.block * BLOCK_LINES + (uint32_t)__builtin_ctzll(theirs->open.read)];
+    bool is_wiped = !other->map[request->block * BLOCK_LINES + (uint32_t)__builtin_ctzll(theirs->open.read)];
     theirs->open.write &= ~lines;
-    theirs->open.read &= request.is_write ? ~lines : ALL_LINES;
+    theirs->open.read &= request->is_write ? ~lines : ALL_LINES;
     if (!is_wiped)
-      permission_map_store(other->map, request.block, theirs->open);
-    if (!request.is_write)
+      permission_map_store(other->map, request->block, theirs->open);
+    if (!request->is_write)
       theirs->closed_at = NO_POSITION; // until it has answered
   } else if (theirs->closed_at != NO_POSITION) {
     journal_follow(self, other->lane, theirs->closed_at);
   }
-  if (request.is_write) {
+  if (request->is_write) {
     theirs->used &= ~lines;
     theirs->written &= ~lines;
   }
@@ -202,44 +157,44 @@ static void list_as_closable(struct thread *self, uint32_t block) {
   }
 }
 
-static void open_lines(struct thread *self, struct block_request request, uint64_t lines) {
-  struct holding *mine = &self->holdings[request.block];
+static void open_lines(struct thread *self, const struct block_request *request, uint64_t lines) {
+  struct holding *mine = &self->holdings[request->block];
   mine->used |= lines;
   mine->open.read |= lines;
-  if (request.is_write) {
+  if (request->is_write) {
     mine->written |= lines;
     mine->open.write |= lines;
   }
-  permission_map_store(self->map, request.block, mine->open);
+  permission_map_store(self->map, request->block, mine->open);
   if (mine->closings_left)
-    list_as_closable(self, request.block);
+    list_as_closable(self, request->block);
 }
 
-uint32_t directory_take(struct thread *self, struct block_request request, struct owners *owners) {
-  struct block *block = &blocks[request.block];
+uint32_t directory_take(struct thread *self, const struct block_request *request, struct owners *owners) {
+  struct block *block = &blocks[request->block];
   struct survey survey = survey_rivals(self, request, owners);
-  uint64_t lines = choose_lines(self, request, survey);
-  uint64_t taken = lines & survey.contested;
+  struct choice choice = guess_lines(self, block, request, survey);
+  uint64_t taken = choice.lines & survey.contested;
   if (taken) {
     uint64_t users = 0;
     uint64_t writers = 0;
     struct thread *other = NULL;
     for (struct members rivals = members_of(rivals_of(request)); (other = next_member(self, &rivals));) {
-      take_from(self, other, request, lines);
-      users |= other->holdings[request.block].used ? set_of(other) : 0;
-      writers |= other->holdings[request.block].written ? set_of(other) : 0;
+      take_from(self, other, request, choice);
+      users |= other->holdings[request->block].used ? set_of(other) : 0;
+      writers |= other->holdings[request->block].written ? set_of(other) : 0;
     }
-    if (request.is_write) {
+    if (request->is_write) {
       block->users = users;
       block->writers = writers;
     }
-    self->holdings[request.block].closings_left = CLOSINGS;
+    self->holdings[request->block].closings_left = CLOSINGS;
   }
-  open_lines(self, request, lines);
+  open_lines(self, request, choice.lines);
   // A store that changes nothing would still take the entry out of other cores' caches.
   if (!(block->users & set_of(self)))
     block->users |= set_of(self);
-  if (self->holdings[request.block].written && !(block->writers & set_of(self)))
+  if (self->holdings[request->block].written && !(block->writers & set_of(self)))
     block->writers |= set_of(self);
   return (uint32_t)__builtin_popcountll(taken);
 }
@@ -247,10 +202,6 @@ uint32_t directory_take(struct thread *self, struct block_request request, struc
 void directory_note_answer(const struct thread *self, const struct thread *owner, uint32_t block) {
   if (owner->holdings[block].closed_at == NO_POSITION)
     owner->holdings[block].closed_at = self->seen[owner->lane];
-}
-
-uint64_t directory_open_lines(const struct thread *self, uint32_t block, bool is_write) {
-  return is_write ? self->holdings[block].open.write : self->holdings[block].open.read;
 }
 
 // The regions of a block and of the one before it, whose last span bit closing changes.
@@ -276,7 +227,7 @@ static void close_block(struct thread *self, uint32_t block) {
   mine->open = (struct permissions){0};
   mine->closed_at = position_of(self);
   mine->closings_left -= mine->closings_left != 0;
-  mine->place = 0;
+  mine->place = mine->misses = mine->last_miss = 0;
   permission_map_store(self->map, block, mine->open);
 }
 

@@ -4,8 +4,8 @@
 #ifndef PARTRACE_ORDER_DIRECTORY_H
 #define PARTRACE_ORDER_DIRECTORY_H
 
+#include "runtime/order/holding.h"
 #include "runtime/order/lanes.h"
-#include "runtime/order/permission_map.h"
 #include "runtime/os/lock.h"
 
 enum { REGION_BLOCKS = 32, REGIONS = MAP_BLOCKS / REGION_BLOCKS };
@@ -29,7 +29,7 @@ static inline struct thread *owners_find(const struct owners *owners, uint32_t f
 struct block_request {
   uint32_t block;
   bool is_write;
-  uint32_t run_length; // of the sequential misses that led to the wish, in lines
+  uint32_t streak; // of the sequential misses that led to the wish
   uint64_t needed;
   uint64_t wished;
 };
@@ -42,12 +42,17 @@ bool directory_add_lane(struct thread *lane);
 static inline uint32_t directory_region_of(uint32_t block) { return block / REGION_BLOCKS % REGIONS; }
 struct lock *directory_lock(uint32_t region);
 
+// Starts to load what taking the block will need, so that those cache misses overlap.
+void directory_prefetch(const struct thread *self, uint32_t block);
 // Holding the locks of the block and its neighbours. Opens the lines, closes them to others, gathers edges
 // for the thread's next step, and adds to `owners`. Returns the number of lines that came from others.
-uint32_t directory_take(struct thread *self, struct block_request request, struct owners *owners);
+uint32_t directory_take(struct thread *self, const struct block_request *request, struct owners *owners);
 // Still holding them, once the owners' answers are edges: for each owner and each block taken to read.
 void directory_note_answer(const struct thread *self, const struct thread *owner, uint32_t block);
-uint64_t directory_open_lines(const struct thread *self, uint32_t block, bool is_write);
+
+static inline uint64_t directory_open_lines(const struct thread *self, uint32_t block, bool is_write) {
+  return is_write ? self->holdings[block].open.write : self->holdings[block].open.read;
+}
 
 // A parked thread closes the blocks that others are likely to want next: all that it has opened, or those
 // opened since it last took a lock.

@@ -1,5 +1,7 @@
 // The entry points of the slow paths; abi.h gives the caller's side, slow_paths.h the callee's.
 // In a shared library they are the shim's fallback, and get other names.
+#include "runtime/os/vectors.h"
+
 #ifndef ENTRY_NAME
 #define ENTRY_NAME(name) __partrace_##name
 #define HAS_OBSERVERS 1
@@ -10,9 +12,6 @@
 
 // The return address, the two arguments and the red zone lie between our stack pointer and the caller's.
 #define CALLER_STACK (8 + 16 + 128)
-// SSE, AVX and AVX-512. The runtime leaves the x87 registers alone.
-#define VECTOR_STATE 0xe6
-#define VECTOR_AREA 2752
 
 .macro SLOW_PATH symbol, quick, slow, skips_repeats=0
   .text

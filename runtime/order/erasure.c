@@ -68,7 +68,7 @@ static void give_up(void) {
 
 static bool map_memory(void) {
   if (!closed_map && os_may_reserve(PARTRACE_MAP_LINES)) {
-    closed_map = os_map(PARTRACE_MAP_LINES);
+    closed_map = os_map(PARTRACE_MAP_SIZE);
     checks = os_map(MOST_CHECKS * sizeof *checks);
   }
   return closed_map && checks;

@@ -26,7 +26,7 @@ static struct thread *add_lane(void) {
   lane->is_parked = true;
   lane->wanted = lane->fenced_mark = NO_POSITION;
   lane_table.lanes[lane_table.count] = lane;
-  lane_table.count++;
+  patience_note_threads(++lane_table.count);
   return lane;
 }
 

@@ -4,6 +4,7 @@
 #include "runtime/order/erasure.h"
 #include "runtime/order/position.h"
 #include "runtime/order/slow_paths.h"
+#include "runtime/order/strip_rows.h"
 #include "runtime/os/segment.h"
 #include "runtime/os/vectors.h"
 
@@ -39,6 +40,15 @@ bool quick_poll(struct slow_arguments *arguments, const struct partrace_site *si
   return !self->has_deferred_signals && !(thread_is_alone && erasure_is_due(arguments->tick));
 }
 
+// A miss may park, so inside a strip it holds the strip's areas too.
+__attribute__((noinline)) static uint64_t
+acquire(struct thread *self, uint64_t tick, const struct partrace_site *site, struct partrace_range range) {
+  struct partrace_range ranges[1 + PARTRACE_STRIP_ROWS];
+  ranges[0] = range;
+  const struct partrace_strip *strip = __partrace_tls.strip;
+  return coherence_acquire(self, tick, site, ranges, 1 + (strip ? strip_list_rows(strip, ranges + 1) : 0));
+}
+
 bool quick_miss(struct slow_arguments *arguments, const struct partrace_site *site) {
   struct thread *self = thread_self;
   uint32_t first = segment_line(arguments->operand);
@@ -56,9 +66,15 @@ bool quick_miss(struct slow_arguments *arguments, const struct partrace_site *si
   if (segment_permission(first) & segment_permission(segment_line(arguments->operand + site->size - 1)) &
       (is_write ? PARTRACE_MAY_WRITE : PARTRACE_MAY_READ))
     return true;
-  if (mode_get() != MODE_RECORD || __partrace_tls.strip)
+  if (mode_get() != MODE_RECORD)
     return false;
-  struct partrace_range range = {(const void *)arguments->operand, site->size, is_write};
-  arguments->tick = coherence_acquire(self, arguments->tick, site, &range, 1);
+  arguments->tick = acquire(self, arguments->tick, site,
+                            (struct partrace_range){(const void *)arguments->operand, site->size, is_write});
+  // A light function suspends right after its atomic, and the next taker is likely to come before it polls.
+  // Promising a poll at the next resume spares that taker a membarrier.
+  if (site->kind >= PARTRACE_SITE_ATOMIC_READ) {
+    __partrace_tls.limit = 0;
+    atomic_store_explicit(&self->fenced_mark, arguments->tick, memory_order_release);
+  }
   return true;
 }

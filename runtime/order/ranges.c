@@ -2,6 +2,7 @@
 
 #include "runtime/debug/observer.h"
 #include "runtime/order/coherence.h"
+#include "runtime/order/strip_rows.h"
 #include "runtime/os/segment.h"
 #include "runtime/replay/follow.h"
 
@@ -31,15 +32,17 @@ static inline uint64_t permission_in_each_byte(const struct partrace_range *rang
   return range->is_write ? PARTRACE_MAY_WRITE * ones : PARTRACE_MAY_READ * ones;
 }
 
-// Tests eight lines at a time, so it gives up near the map's end. `size` is not 0.
-static inline bool is_surely_allowed(uintptr_t address, uint64_t size, uint64_t wanted) {
+static inline uint64_t missing_from(uint64_t line, uint64_t wanted) {
   typedef uint64_t unaligned_word __attribute__((aligned(1)));
+  return wanted & ~*(const volatile unaligned_word __seg_gs *)line;
+}
+
+// Tests eight lines at a time, so it gives up where a range wraps around the map's end. `size` is not 0.
+static inline bool is_surely_allowed(uintptr_t address, uint64_t size, uint64_t wanted) {
   uint64_t last = ((uint32_t)address + size - 1) >> PARTRACE_LINE_SHIFT;
-  if (last > PARTRACE_MAP_LINES - sizeof wanted)
-    return false;
   uint64_t line = segment_line(address);
   do {
-    uint64_t missing = wanted & ~*(const volatile unaligned_word __seg_gs *)line;
+    uint64_t missing = missing_from(line, wanted);
     if (missing)
       return line + (unsigned)__builtin_ctzll(missing) / 8 > last;
     line += sizeof wanted;
@@ -83,26 +86,9 @@ uint64_t __partrace_check_group(uint64_t tick, const struct partrace_site *site,
   return ranges_acquire(arguments.tick, site, ranges, count);
 }
 
-// Returns the number of ranges. Rows that leave no byte between them make one.
-static size_t list_rows(const struct partrace_strip *strip, struct partrace_range *ranges) {
-  size_t count = 0;
-  for (const struct partrace_area *area = strip->areas; area != strip->areas + strip->site->size; area++) {
-    struct partrace_range row = area->first_row;
-    for (uint64_t i = 0; i < area->rows && row.size; i++) {
-      struct partrace_range *previous = i ? &ranges[count - 1] : NULL;
-      if (previous && area->stride == row.size && previous->size + row.size <= PARTRACE_GROUP_RANGE_SIZE)
-        previous->size += row.size;
-      else
-        ranges[count++] = row;
-      row.address = (const char *)row.address + area->stride;
-    }
-  }
-  return count;
-}
-
 static bool holds(const struct partrace_strip *strip) {
   struct partrace_range ranges[PARTRACE_STRIP_ROWS];
-  return are_allowed(ranges, list_rows(strip, ranges));
+  return are_allowed(ranges, strip_list_rows(strip, ranges));
 }
 
 __attribute__((preserve_most, noinline)) static uint64_t hold(uint64_t tick,
@@ -110,8 +96,8 @@ __attribute__((preserve_most, noinline)) static uint64_t hold(uint64_t tick,
   if (!needs_order() || (mode_get() == MODE_REPLAY && !observer && strip->site != thread_self->awaited_site))
     return tick;
   struct partrace_range ranges[PARTRACE_STRIP_ROWS];
-  size_t count = list_rows(strip, ranges);
-  if (are_allowed(ranges, count))
+  size_t count = strip_list_rows(strip, ranges);
+  if (mode_get() != MODE_RECORD && are_allowed(ranges, count))
     return tick;
   // An observer needs the areas, which the rows do not tell apart.
   tick = ranges_acquire(tick, strip->site, ranges, observer ? 0 : count);
@@ -120,17 +106,36 @@ __attribute__((preserve_most, noinline)) static uint64_t hold(uint64_t tick,
   return tick;
 }
 
+// From this area on. Apart from the usual case, so that the usual case saves few registers.
+__attribute__((preserve_most, noinline)) static uint64_t
+check_rows(uint64_t tick, const struct partrace_strip *strip, const struct partrace_area *area) {
+  for (const struct partrace_area *end = strip->areas + strip->site->size; area != end; area++) {
+    struct partrace_range row = area->first_row;
+    uint64_t rows = row.size ? area->rows : 0;
+    if (rows > 1 && strip_join_rows(area, &row))
+      rows = 1;
+    uint64_t wanted = permission_in_each_byte(&row);
+    uintptr_t stride = (uintptr_t)area->stride;
+    bool is_short = row.size <= (PARTRACE_SHORT_ROW_LINES - 1) * PARTRACE_LINE_SIZE;
+    for (uintptr_t address = (uintptr_t)row.address; rows; rows--, address += stride)
+      if (__builtin_expect(!is_short || missing_from(segment_line(address), wanted), false) &&
+          !is_surely_allowed(address, row.size, wanted))
+        return hold(tick, strip);
+  }
+  return tick;
+}
+
 __attribute__((preserve_most)) uint64_t __partrace_check_strip(uint64_t tick,
                                                                const struct partrace_strip *strip) {
   const struct partrace_area *area = strip->areas;
   const struct partrace_area *end = area + strip->site->size;
   do {
-    uint64_t size = area->first_row.size;
-    uintptr_t address = (uintptr_t)area->first_row.address;
-    uint64_t wanted = permission_in_each_byte(&area->first_row);
-    for (uint64_t rows = size ? area->rows : 0; rows; rows--, address += (uintptr_t)area->stride)
-      if (__builtin_expect(!is_surely_allowed(address, size, wanted), false))
-        return hold(tick, strip);
+    const struct partrace_range *row = &area->first_row;
+    if (__builtin_expect(area->rows != 1 ||
+                             (row->size && !is_surely_allowed((uintptr_t)row->address, row->size,
+                                                              permission_in_each_byte(row))),
+                         false))
+      return check_rows(tick, strip, area);
   } while (++area != end);
   return tick;
 }
@@ -158,11 +163,6 @@ void ranges_poll_in_strip(struct slow_arguments *arguments) {
 uint64_t ranges_miss_in_strip(uint64_t tick, const struct partrace_site *site,
                               const struct partrace_range *range) {
   const struct partrace_strip *strip = take_strip();
-  if (mode_get() == MODE_REPLAY) {
-    uint64_t later = ranges_acquire(tick, site, range, 1);
-    return later == tick ? tick : hold(later, strip);
-  }
-  struct partrace_range ranges[1 + PARTRACE_STRIP_ROWS];
-  ranges[0] = *range;
-  return ranges_acquire(tick, site, ranges, 1 + list_rows(strip, ranges + 1));
+  uint64_t later = ranges_acquire(tick, site, range, 1);
+  return later == tick ? tick : hold(later, strip);
 }

@@ -13,7 +13,8 @@ uint64_t ranges_acquire(uint64_t tick, const struct partrace_site *site, const s
 uint64_t __partrace_check_group(uint64_t tick, const struct partrace_site *site,
                                 const struct partrace_range *ranges, size_t count);
 
-// POLL and MISS while `tls.strip` is set. They may park, so they return holding the strip's areas again.
+// POLL, and a MISS that is not recorded, while `tls.strip` is set. They may park, so they return holding the
+// strip's areas again.
 void ranges_poll_in_strip(struct slow_arguments *arguments);
 uint64_t ranges_miss_in_strip(uint64_t tick, const struct partrace_site *site,
                               const struct partrace_range *range);

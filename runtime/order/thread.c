@@ -13,7 +13,7 @@ bool thread_is_alone = true;
 
 void thread_init(void) {
   thread_may_write_segment = segment_instruction_is_allowed();
-  thread_open_map = os_map(PARTRACE_MAP_LINES);
+  thread_open_map = os_map(PARTRACE_MAP_SIZE);
   if (!thread_open_map) {
     os_message("a program built with -fparallel-trace needs %d MiB more address space than it has; raise "
                "`ulimit -v`",

@@ -35,6 +35,7 @@ struct timed_call {
 struct access_stream {
   uint32_t first;
   uint32_t end;
+  uint32_t streak; // of misses that began just where the one before had ended
 };
 
 struct thread {
@@ -93,6 +94,10 @@ struct thread {
   uint32_t *closable;
   uint32_t closable_count;
   uint32_t unguarded_count;
+
+  // The line of its latest handshake, and how often it has wanted that back at once.
+  uint32_t contested_line;
+  uint32_t heat;
 
   uint32_t timed_depth;
   uint32_t edge_count;

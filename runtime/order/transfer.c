@@ -2,6 +2,7 @@
 
 #include "runtime/debug/chaos.h"
 #include "runtime/log/definitions.h"
+#include "runtime/order/contention.h"
 #include "runtime/order/journal.h"
 #include "runtime/order/position.h"
 #include "runtime/os/clock.h"
@@ -45,13 +46,15 @@ void transfer_perturb(void *context) {
   errno = saved_errno;
 }
 
+void transfer_answer_if_asked(struct miss *miss) { while_waiting(miss, true); }
+
 void transfer_wait_for_lock(void *context) {
   struct miss *miss = context;
   int saved_errno = errno;
   start_stall(miss);
-  for (struct patience patience = {0}; !lock_try(miss->awaited_lock); patience_next(&patience)) {
+  for (struct patience patience = {0}; !lock_try(miss->awaited_lock);) {
     while_waiting(miss, patience_is_spinning(&patience));
-    if (!patience_is_spinning(&patience)) {
+    if (patience_next(&patience)) {
       lock_acquire(miss->awaited_lock);
       break;
     }
@@ -63,6 +66,7 @@ void transfer_wait_for_lock(void *context) {
 static uint32_t follow_owners(struct miss *miss) {
   uint32_t handshakes = 0;
   start_stall(miss);
+  contention_note(miss);
   atomic_thread_fence(memory_order_seq_cst);
   for (struct thread *owner = owners_find(&miss->owners, 0); owner;
        owner = owners_find(&miss->owners, owner->lane + 1)) {

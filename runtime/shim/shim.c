@@ -97,7 +97,7 @@ static const void *open_map(void) {
   long map = shared;
   if (map)
     return (const void *)map;
-  long made = OS_CALL(mmap, 0, PARTRACE_MAP_LINES, PROT_READ | PROT_WRITE,
+  long made = OS_CALL(mmap, 0, PARTRACE_MAP_SIZE, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
   if (made < 0) {
     SAY("a library built with -fparallel-trace needs more address space; raise `ulimit -v`");
@@ -105,7 +105,7 @@ static const void *open_map(void) {
   }
   if (atomic_compare_exchange_strong(&shared, &map, made))
     return (const void *)made;
-  OS_CALL(munmap, made, PARTRACE_MAP_LINES);
+  OS_CALL(munmap, made, PARTRACE_MAP_SIZE);
   return (const void *)map;
 }
 

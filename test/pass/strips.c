@@ -14,12 +14,14 @@
 // CHECK: {{^}}strip.head:
 // CHECK: LOOP
 // CHECK: MAP-IS-OPEN
+// A short strip tests the map itself. That is cheap enough for the loop to need no other version.
+// CHECK: icmp ule i64 {{.*}}, 54
+// CHECK-COUNT-2: load volatile i64, ptr addrspace(256)
 // CHECK: @__partrace_check_strip
 // CHECK-NOT: {{LOOP|CHECK}}
 // CHECK: {{^}}strip.tail:
-// CHECK: LOOP
-// CHECK: CHECK read
-// CHECK: CHECK write
+// CHECK-NOT: {{LOOP|CHECK}}
+// CHECK: {{^}}}
 void smooth(double *to, const double *from, long count) {
   for (long i = 0; i < count; i++)
     to[i] = from[i - 1] + from[i + 1];
@@ -69,8 +71,9 @@ void update(long *sum, char *bytes, long count) {
     *sum += bytes[i]++;
 }
 
-// One check serves the whole nest, and the vectoriser's tests for overlap do not prevent that.
-// VECTOR: remark: multiply: {{.*}}; 2 loops in strips
+// One check serves the whole nest, and the vectoriser's tests for overlap do not prevent that. Where
+// arrays do overlap, the vector loop and the scalar one have strips of their own.
+// VECTOR: remark: multiply: {{.*}}; 3 loops in strips
 // CHECK-LABEL: define {{.*}} @multiply
 // CHECK: @__partrace_check_strip
 // CHECK-NOT: {{LOOP|CHECK|check_strip}}
@@ -84,6 +87,48 @@ void multiply(double *product, const double *left, const double *right, long siz
       for (long column = 0; column < size; column++)
         product[row * pitch + column] += factor * right[k * pitch + column];
     }
+}
+
+// A variable step makes a row of each access. The first version remains for loops of a few iterations.
+// CHECK-LABEL: define {{.*}} @column
+// CHECK: @__partrace_check_strip
+// CHECK-NOT: {{LOOP|CHECK}}
+// CHECK: {{^}}strip.tail:
+// CHECK: LOOP
+// CHECK: CHECK read
+void column(double *to, const double *from, long count, long pitch) {
+  for (long i = 0; i < count; i++)
+    to[i] = from[i * pitch];
+}
+
+// The outer loop's count is a quotient by a variable.
+// CHECK-LABEL: define {{.*}} @butterflies
+// CHECK: udiv i64
+// CHECK: @__partrace_check_strip
+// CHECK-NOT: {{LOOP|CHECK|check_strip}}
+// CHECK-COUNT-2: br i1 {{.*}}.strip
+// CHECK-NOT: {{LOOP|CHECK|check_strip}}
+// CHECK: {{^}}strip.tail:
+void butterflies(double *cells, long half) {
+  for (long low = 0; low < 1024; low += 2 * half)
+    for (long k = 0; k < half; k++)
+      cells[low + k] = cells[low + half + k] * 2;
+}
+
+// The addresses move with three loops, so the strips are those of the inner two.
+// CHECK-LABEL: define {{.*}} @transpose
+// CHECK: LOOP
+// CHECK: {{^}}strip.head:
+// CHECK: @__partrace_check_strip
+// CHECK-NOT: {{LOOP|CHECK|check_strip}}
+// CHECK-COUNT-2: br i1 {{.*}}.strip
+// CHECK-NOT: {{LOOP|CHECK|check_strip}}
+// CHECK: {{^}}strip.tail:
+void transpose(double (*to)[512], const double (*from)[512], long count) {
+  for (long top = 0; top < count; top += 8)
+    for (long x = 0; x < 512; x++)
+      for (long y = 0; y < 8; y++)
+        to[top + y][x] = from[x][top + y];
 }
 
 // CHECK-LABEL: define {{.*}} @left_alone

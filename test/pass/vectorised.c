@@ -3,8 +3,8 @@
 // RUN: %pclang -O0 -S -emit-llvm %s -o - | %sketch | FileCheck %s --check-prefix=PLAIN
 
 // CHECK: LOOP
-// CHECK: CHECK read-span
-// CHECK-NEXT: load <8 x float>
+// CHECK: @__partrace_check_strip
+// CHECK: load <8 x float>
 
 // PLAIN: LOOP
 // PLAIN: CHECK read

@@ -44,17 +44,18 @@ def print_sites(line, texts):
     members = 0  # sites left that belong to an area or a shared check
     for number, element in enumerate(line.split("{ i32 trunc")[1:]):
         file, function = (texts[name] for name in re.findall(r"@partrace\.text[.\d]*", element))
-        row, column, kind, size = re.search(r"i32 (\d+), i16 (\d+), i8 (\d+), i8 (\d+) }", element).groups()
+        row, column, kind, size = re.search(r"i32 (\d+), i16 (\d+), i8 (-?\d+), i8 (-?\d+) }", element).groups()
         call = re.search(r"sub \(i64 ptrtoint \(ptr (getelementptr inbounds \(i8, ptr @partrace\.sites.*?\))", element)
         inlined = f" inlined-at={site_number(call[1])}" if call else ""
         detail = re.search(r"i32 (\d+), i32 \d+, i16", element)
-        if KINDS[int(kind)] == "area":
+        kind = int(kind) & 0x7F
+        if KINDS[kind] == "area":
             members = int(size) + 1
         elif not members and detail and int(detail[1]):
             members = int(detail[1]) + 1
         place = f" at={detail[1]}" if members else ""
         members -= members > 0
-        print(f"SITE {number} {KINDS[int(kind)]} size={size}{place} {file}:{row}:{column} {function}{inlined}")
+        print(f"SITE {number} {KINDS[kind]} size={size}{place} {file}:{row}:{column} {function}{inlined}")
 
 
 def main():

@@ -44,7 +44,7 @@ static uint64_t indirect(uint64_t seed) {
 }
 
 // Rows, inner loops of any length or none, and arrays that overlap.
-// CHECK-DAG: remark: nest: {{.*}}; 2 loops in strips
+// CHECK-DAG: remark: nest: {{.*}}; 3 loops in strips
 static uint64_t nest(uint64_t seed) {
   static uint32_t cells[3 * SIDE * PITCH];
   const long rows = (long)(seed % SIDE);
@@ -56,6 +56,43 @@ static uint64_t nest(uint64_t seed) {
       for (long column = 0; column < columns; column++)
         to[row * PITCH + column] += 3 * from[k * PITCH + column] + (uint32_t)seed;
   return to[rows * PITCH / 2] + from[columns];
+}
+
+// Short strips test eight lines at once. These end anywhere in the last of them, or just beyond.
+// CHECK-DAG: remark: brief: {{.*}}; 1 loops in strips
+static uint64_t brief(uint64_t seed) {
+  static uint64_t cells[4096];
+  uint64_t *to = cells + (seed >> 12) % 4000;
+  const uint64_t *from = cells + (seed >> 28) % 4000;
+  for (long i = 0, count = 50 + (long)(seed % 16); i < count; i++)
+    to[i] = seed = seed * 3 + from[i];
+  return seed;
+}
+
+// Rows of one access: backwards, all in one place, close enough to be joined, and far apart.
+// CHECK-DAG: remark: strided: {{.*}}; 1 loops in strips
+static uint64_t strided(uint64_t seed) {
+  static uint64_t cells[2 * 200 * 48];
+  const long step = (long)((seed >> 8) % 96) - 48;
+  uint64_t *start = cells + 200L * 48;
+#pragma clang loop unroll(disable)
+  for (long i = 0, count = (long)(seed % 200); i < count; i++) {
+    seed = seed * 3 + start[i * step];
+    start[i * step] = seed;
+  }
+  return seed;
+}
+
+// A nest whose outer loop has a variable step.
+// CHECK-DAG: remark: butterflies: {{.*}}; 2 loops in strips
+static uint64_t butterflies(uint64_t seed) {
+  static uint64_t cells[1024];
+  const long half = 1L << seed % 9;
+  for (long low = 0; low < 1024; low += 2 * half)
+#pragma clang loop unroll(disable)
+    for (long k = 0; k < half; k++)
+      cells[low + k] = seed = seed * 5 + cells[low + half + k];
+  return cells[(seed >> 40) % 1024] += seed;
 }
 
 // An inner loop that is not counted polls, and the loop can also be left through a jump.
@@ -89,5 +126,8 @@ int main(int argc, char **argv) {
   RACE(backward);
   RACE(indirect);
   RACE(nest);
+  RACE(brief);
+  RACE(strided);
+  RACE(butterflies);
   RACE(escaping);
 }
