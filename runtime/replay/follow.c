@@ -29,7 +29,7 @@ static _Noreturn void fail_for_memory(void) {
 }
 
 void follow_init(void) {
-  closed_map = os_map(PARTRACE_MAP_LINES);
+  closed_map = os_map(PARTRACE_MAP_SIZE);
   if (!closed_map)
     fail_for_memory();
 }
