@@ -2,16 +2,18 @@
 """Runs `partrace check` on the corpus, and prints recall and precision, optionally beside ThreadSanitizer's.
 
 The programs are in Inputs/*.test, each after a line `//--- NAME.c` or `//--- NAME.cpp`, and get Inputs/corpus.h
-as a prefix. One that calls MPI runs under mpirun. Comments say what is expected; the labels are model-labelled:
+as a prefix. One that calls MPI also gets corpus_mpi.h, and runs under mpirun.
+Comments say what is expected; the labels are model-labelled:
 
   // expect: KIND...   it is faulty, and a finding of one of these kinds counts as finding its fault
   // here              the finding must name a line that ends like this, if there are any
   // ranks: N          default 2
   // flags: FLAG...    for the compiler
   // hangs             the run is killed after a moment
+  // allowed: KIND...  warnings that are true of a correct program
   // missed: REASON    a known limit, which --strict accepts
 
-A program without `expect` is correct, and any error on it is false. pclang and partrace come from PATH.
+A program without `expect` is correct, and any other finding on it is false. pclang and partrace come from PATH.
 """
 
 import argparse
@@ -100,7 +102,11 @@ def build_and_run(program, folder, flag, options, **variables):
     Path(folder, program.file_name).write_text(program.source)
     compiler = "pclang++" if program.file_name.endswith(".cpp") else "pclang"
     flags = [flag, f"-O{options.optimise}", "-pthread", "-include", INPUTS / "corpus.h"]
-    flags += ["-g"] * options.debug + ["--mpi"] * program.uses_mpi + ["-fopenmp"] * ("omp" in program.source)
+    flags += (
+        ["-g"] * options.debug
+        + ["--mpi", "-include", INPUTS / "corpus_mpi.h"] * program.uses_mpi
+        + ["-fopenmp"] * ("omp" in program.source)
+    )
     status, _, errors = call([compiler, program.file_name, *flags, *(program.says("flags") or []), "-o", "app"], folder)
     if status:
         sys.exit(f"{program.name} does not compile:\n{errors}")
@@ -127,7 +133,8 @@ def try_partrace(program, options):
     if program.says("expect"):
         return any(finds_fault(program, each) for each in result["findings"]), "; ".join(said)
     # A check that could not run has not cleared the program.
-    return status == FOUND or (bool(result["skipped"]) and not program.uses_mpi), "; ".join(said)
+    accuses = any(each["kind"] not in (program.says("allowed") or []) for each in result["findings"])
+    return status == FOUND or accuses or (bool(result["skipped"]) and not program.uses_mpi), "; ".join(said)
 
 
 def try_sanitizer(program, options):
