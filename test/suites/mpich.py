@@ -3,7 +3,8 @@
 
 SUITE is the folder test/mpi of MPICH's source. pclang and partrace must be on PATH. Of each program only the first
 line in its test list is run. Objects and results stay in WORK, so a second run repeats only the failures, with the
-runtime as it is then.
+runtime as it is then. With --check, `partrace check` must find no error in the recording instead; its report stays
+in WORK/FOLDER/NAME/check.log.
 """
 
 import argparse
@@ -79,6 +80,7 @@ class Runner:
     suite: Path
     work: Path
     seconds: float
+    looks_for_errors: bool
 
     def compiler(self, traced: bool) -> list[str | Path]:
         folders = (self.work / "include", self.suite / "include", self.suite / "dtpools/include")
@@ -134,6 +136,9 @@ class Runner:
         recorded = self.launch(test, program, "record", seconds)
         if not recorded:
             return "record"
+        if self.looks_for_errors:
+            is_clean = run(["partrace", "check", trace], program.parent / "check.log", seconds) is not None
+            return PASSED if is_clean else "check"
         replayed = run(["partrace", "replay", "--store-payload", "0", trace], program.parent / "replay.log", seconds)
         if replayed is None or sorted(replayed.splitlines()) != sorted(recorded.splitlines()):
             return "replay"
@@ -152,8 +157,9 @@ def main() -> int:
     parser.add_argument("--seconds", type=float, default=5, help="the limit of a plain run")
     parser.add_argument("--plain", action="store_true", help="only find out which tests pass plain")
     parser.add_argument("--new", action="store_true", help="do not repeat failures")
+    parser.add_argument("--check", action="store_true", help="check each recording for errors, in place of replays")
     arguments = parser.parse_args()
-    runner = Runner(arguments.suite.resolve(), arguments.work.resolve(), arguments.seconds)
+    runner = Runner(arguments.suite.resolve(), arguments.work.resolve(), arguments.seconds, arguments.check)
     (runner.work / "include").mkdir(parents=True, exist_ok=True)
     for header in ("include/mpitestconf.h", "dtpoolsconf.h"):
         (runner.work / header).write_text(CONFIGURATION)
@@ -165,7 +171,7 @@ def main() -> int:
                 tests.setdefault(test.key, test)
     counts: dict[str, Counter[str]] = {}
     for key, test in sorted(tests.items(), key=lambda item: item[1].ranks):
-        record = runner.work / key / "result.json"
+        record = runner.work / key / ("check.json" if arguments.check else "result.json")
         result = json.loads(record.read_text()) if record.exists() else None
         if result is None:
             result = UNTRIED if runner.passes_plain(test) else NOT_PLAIN

@@ -43,6 +43,12 @@ struct communicator *communicator_acquire(MPI_Comm comm) {
   return communicator ? communicator : &unknown;
 }
 
+struct communicator *communicator_share(struct communicator *communicator) {
+  if (is_counted(communicator))
+    atomic_fetch_add_explicit(&communicator->references, 1, memory_order_relaxed);
+  return communicator;
+}
+
 void communicator_release(struct communicator *communicator) {
   if (!is_counted(communicator) || atomic_fetch_sub(&communicator->references, 1) > 1)
     return;
@@ -82,20 +88,25 @@ static uint64_t next_namesake(struct communicator *parent, uint64_t key) {
   return combine(combine(parent->id, key), births);
 }
 
-static int *world_ranks(MPI_Comm comm, int (*get_group)(MPI_Comm, MPI_Group *), int *count) {
-  MPI_Group group;
-  get_group(comm, &group);
+int *communicator_translate(MPI_Group group, int *count) {
   PMPI_Group_size(group, count);
-  int *own = library_allocate(*count * sizeof *own);
-  int *ranks = library_allocate(*count * sizeof *ranks);
+  int *own = library_allocate((*count + 1) * sizeof *own);
+  int *ranks = library_allocate((*count + 1) * sizeof *ranks);
   for (int i = 0; i < *count; i++)
     own[i] = i;
   PMPI_Group_translate_ranks(group, *count, own, library.world, ranks);
   for (int i = 0; i < *count; i++)
     if (ranks[i] == MPI_UNDEFINED)
       ranks[i] = PEER_UNKNOWN;
-  PMPI_Group_free(&group);
   free(own);
+  return ranks;
+}
+
+static int *world_ranks(MPI_Comm comm, int (*get_group)(MPI_Comm, MPI_Group *), int *count) {
+  MPI_Group group;
+  get_group(comm, &group);
+  int *ranks = communicator_translate(group, count);
+  PMPI_Group_free(&group);
   return ranks;
 }
 

@@ -24,10 +24,15 @@ struct communicator {
 
 // Never null, and calls no MPI function, so any value will do. Valid until released, even if it is freed.
 struct communicator *communicator_acquire(MPI_Comm comm);
+// Another reference to one that is acquired.
+struct communicator *communicator_share(struct communicator *communicator);
 void communicator_release(struct communicator *communicator);
 
 // PEER_UNKNOWN if `peer` is out of range.
 int communicator_world_rank(const struct communicator *communicator, int peer);
+
+// The world ranks of a valid group, for the caller to free.
+int *communicator_translate(MPI_Group group, int *count);
 
 // Counts a call that all members make to derive something from it, and gives that call an id.
 uint64_t communicator_next_birth(struct communicator *parent);

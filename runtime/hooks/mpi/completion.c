@@ -4,6 +4,7 @@
 #include "runtime/debug/chaos.h"
 #include "runtime/hooks/mpi/alone/capture.h"
 #include "runtime/hooks/mpi/alone/delivery.h"
+#include "runtime/hooks/mpi/audit/audit.h"
 #include "runtime/hooks/mpi/matching.h"
 
 #include <stdlib.h>
@@ -234,6 +235,12 @@ static int complete_in(struct hook *hook, const struct completion *c, struct wor
   if (!has_begun)
     hook_begin(hook, NULL);
   note_chosen(&real, work, result);
+  for (int i = 0; i < c->count; i++) {
+    const struct slot *slot = &work->slots[i];
+    bool is_freed = work->requests[i] != slot->offered && slot->offered == c->requests[i];
+    if (slot->status || is_freed)
+      audit_complete(c->requests[i], is_freed);
+  }
   release(c, work);
   if (!has_choice && (c->form == ANY || c->form == SOME || work->chosen_count < c->count))
     log_choice(hook, c, work);

@@ -4,6 +4,7 @@
 #include "runtime/hooks/mpi/alone/capture.h"
 #include "runtime/hooks/mpi/alone/playback.h"
 #include "runtime/hooks/mpi/alone/tape.h"
+#include "runtime/hooks/mpi/audit/audit.h"
 #include "runtime/hooks/mpi/call.h"
 
 #define PARAMETERS                                                                                           \
@@ -25,15 +26,28 @@ static inline long invoke(function *callee, const long *v) {
   return callee(v[0], v[1], v[2], v[3], v[4], v[5], v[6], v[7], v[8], v[9], v[10], v[11], v[12]);
 }
 
-static inline long run(const struct entry *entry, const long *arguments) {
+static inline long run_body(const struct entry *entry, const long *arguments) {
   struct hook hook;
   if (entry->treatment == IS_FORWARDED && library_begin(&hook, entry->call, 0))
     return library_end(&hook, (int)invoke(entry->function, arguments));
   if (entry->treatment != IS_SHIELDED || !library_enter(&hook, entry->call, 0))
     return invoke(entry->function, arguments);
   long result = invoke(entry->function, arguments);
+  audit_return((int)result);
   capture_return(result);
   library_leave(&hook);
+  return result;
+}
+
+static inline long run(const struct entry *entry, const struct gate_call *call) {
+  if (thread_self && !thread_self->is_parked) {
+    audit_open(call);
+    return run_body(entry, call->arguments);
+  }
+  audit_overlook(call, false);
+  long result = run_body(entry, call->arguments);
+  if ((int)result == 0)
+    audit_overlook(call, true);
   return result;
 }
 
@@ -42,7 +56,7 @@ __attribute__((noinline)) static long run_captured(const struct entry *entry, st
   capture_open(&capture, call);
   bool is_nested = thread_self->is_parked;
   capture_current = &capture;
-  long result = run(entry, call->arguments);
+  long result = run(entry, call);
   if (is_nested)
     capture_return(result);
   capture_current = NULL;
@@ -58,7 +72,7 @@ __attribute__((noinline)) static long gate(PARAMETERS, const struct entry *entry
     return playback_call(&call);
   default:
     capture_current = NULL;
-    return run(entry, call.arguments);
+    return run(entry, &call);
   }
 }
 

@@ -2,6 +2,7 @@
 #include "runtime/hooks/mpi/library.h"
 
 #include "runtime/hooks/mpi/alone/capture.h"
+#include "runtime/hooks/mpi/audit/audit.h"
 #include "runtime/order/thread.h"
 #include "runtime/os/system.h"
 
@@ -97,10 +98,12 @@ bool library_enter(struct hook *hook, enum call_id call, uint64_t argument) {
   open_call = hook;
   if (hook_replaying())
     join_callers();
+  audit_enter(hook);
   return true;
 }
 
 void library_leave(struct hook *hook) {
+  audit_leave(hook);
   if (hook_replaying())
     atomic_fetch_sub(&callers, 1);
   open_call = NULL;
@@ -117,6 +120,7 @@ bool library_begin(struct hook *hook, enum call_id call, uint64_t argument) {
 
 int library_log_end(struct hook *hook, int result) {
   last_call = hook->call;
+  audit_return(result);
   capture_return(result);
   int recorded = (int)hook_end(hook, NULL, result);
   if (recorded != result) {

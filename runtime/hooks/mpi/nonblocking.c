@@ -1,5 +1,6 @@
 // The calls that create, start, cancel and free the requests of sends and receives.
 #include "runtime/hooks/mpi/alone/delivery.h"
+#include "runtime/hooks/mpi/audit/audit.h"
 #include "runtime/hooks/mpi/matching.h"
 
 // Takes over the operation. `request` is not null.
@@ -80,6 +81,7 @@ static int start(struct hook *hook, MPI_Request *request) {
   operation->request = *request;
   // Open MPI replaces the request of a send whose last message is still under way.
   if (operation->entry.handle != *request) {
+    audit_restart(operation->entry.handle, *request);
     library_lock();
     operation_remove(operation);
     operation_add(operation, *request);

@@ -2,9 +2,11 @@
 #include "runtime/hooks/mpi/operation.h"
 
 #include "runtime/hooks/mpi/alone/delivery.h"
+#include "runtime/hooks/mpi/audit/audit.h"
 #include "runtime/hooks/mpi/matching.h"
 #include "runtime/hooks/mpi/outcomes.h"
 #include "runtime/hooks/mpi/rivals.h"
+#include "runtime/log/mpi_values.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -26,6 +28,7 @@ static void init(struct operation *operation, enum operation_kind kind, struct p
                  struct address address) {
   *operation = (struct operation){.kind = kind,
                                   .payload = payload,
+                                  .signature = payload.count > 0 ? audit_signature(payload.type) : 0,
                                   .communicator = communicator_acquire(address.comm),
                                   .given = address,
                                   .posted = address};
@@ -92,6 +95,14 @@ static void compare(struct hook *hook, const char *what, struct message recorded
 #define MESSAGE_OF(event)                                                                                    \
   ((struct message){(event).request, (event).communicator, (event).peer, (event).tag, (event).bytes})
 
+static uint64_t mode_of(const struct operation *send) {
+  if (send->send == PMPI_Ibsend)
+    return SEND_BUFFERED;
+  if (send->send == PMPI_Irsend)
+    return SEND_READY;
+  return send->send == PMPI_Issend ? SEND_SYNCHRONOUS : SEND_STANDARD;
+}
+
 static void announce_send(struct hook *hook, const struct operation *send) {
   uint32_t digest = operation_is_valid(send) ? payload_digest(&send->payload) : 0;
   struct event_mpi_send event = {.communicator = send->communicator->id,
@@ -99,7 +110,9 @@ static void announce_send(struct hook *hook, const struct operation *send) {
                                  .tag = send->given.tag,
                                  .bytes = send->payload.bytes,
                                  .request = send->number,
-                                 .digest = digest};
+                                 .digest = digest,
+                                 .signature = send->signature,
+                                 .mode = mode_of(send)};
   struct message actual = MESSAGE_OF(event);
   hook_detail(hook, EVENT_mpi_send, &event);
   compare(hook, "a send to", MESSAGE_OF(event), actual);
@@ -114,7 +127,8 @@ static void announce_receive(struct hook *hook, const struct operation *receive)
                                              : communicator_world_rank(receive->communicator, from.peer),
                                  .tag = from.tag == MPI_ANY_TAG ? TAG_ANY : from.tag,
                                  .bytes = receive->payload.bytes,
-                                 .request = receive->number};
+                                 .request = receive->number,
+                                 .signature = receive->signature};
   struct message actual = MESSAGE_OF(event);
   hook_detail(hook, EVENT_mpi_post, &event);
   compare(hook, "a receive from", MESSAGE_OF(event), actual);

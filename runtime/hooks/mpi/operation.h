@@ -23,6 +23,7 @@ struct operation {
   struct handle_entry entry; // under its request, or under the message that a matched probe gave
   enum operation_kind kind;
   struct payload payload;
+  uint64_t signature;
   struct communicator *communicator;
   send_function *send;
   struct address given;  // by the program

@@ -50,12 +50,15 @@ static int record(struct hook *hook, const struct probe *probe, const struct com
   return result;
 }
 
-static void log_message(struct hook *hook, struct communicator *communicator, const MPI_Status *status) {
+static void log_message(struct hook *hook, struct communicator *communicator, struct address from,
+                        const MPI_Status *status) {
   struct event_mpi_probe event = {.communicator = communicator->id,
                                   .peer = communicator_world_rank(communicator, status->MPI_SOURCE),
                                   .tag = status->MPI_TAG,
                                   .bytes = status_bytes(status),
-                                  .source = status->MPI_SOURCE};
+                                  .source = status->MPI_SOURCE,
+                                  .any_source = from.peer == MPI_ANY_SOURCE,
+                                  .any_tag = from.tag == MPI_ANY_TAG};
   hook_detail(hook, EVENT_mpi_probe, &event);
   if (event.communicator != communicator->id || event.source != status->MPI_SOURCE ||
       event.tag != status->MPI_TAG || event.bytes != status_bytes(status))
@@ -117,7 +120,7 @@ static int search(struct hook *hook, const struct probe *probe, struct communica
     report_miss(probe);
     return result;
   }
-  log_message(hook, communicator, &status);
+  log_message(hook, communicator, probe->from, &status);
   if (probe->takes)
     take_message(hook, probe, &status);
   library_pass_turn(hook);
