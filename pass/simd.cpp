@@ -6,7 +6,6 @@
 
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/PatternMatch.h>
-#include <llvm/Transforms/Utils/ValueMapper.h>
 
 using namespace llvm;
 
@@ -116,10 +115,12 @@ int64_t dependenceDistance(const SimdAccess &first, const SimdAccess &second, co
 // Repeats the header's test for a later iteration.
 Value *reachesIteration(const Loop &loop, const AllocaInst &counter, int64_t distance, IRBuilder<> &builder) {
   BasicBlock *header = loop.getHeader();
-  ValueToValueMapTy copies;
+  DenseMap<const Value *, Value *> copies;
   for (Instruction &original : make_range(header->begin(), header->getTerminator()->getIterator())) {
     Instruction *copy = builder.Insert(original.clone());
-    RemapInstruction(copy, copies, RF_NoModuleLevelChanges | RF_IgnoreMissingLocals);
+    for (Use &operand : copy->operands())
+      if (Value *known = copies.lookup(operand))
+        operand = known;
     copies[&original] = getLoadStorePointerOperand(copy) == &counter
                             ? builder.CreateAdd(copy, ConstantInt::get(copy->getType(), distance))
                             : copy;

@@ -10,7 +10,7 @@ enum {
 };
 
 void covered_init(struct covered *covered) {
-  *covered = (struct covered){.map = store_map(PARTRACE_MAP_LINES + OS_PAGE_SIZE),
+  *covered = (struct covered){.map = store_map(PARTRACE_MAP_SIZE),
                               .lines = store_map(MOST_COVERED_LINES * sizeof *covered->lines)};
 }
 
