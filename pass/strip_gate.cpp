@@ -61,7 +61,7 @@ private:
     };
     if (area.alongRow && area.alongRow->level == 0)
       move(strip.done, builder.getInt64(area.step()));
-    if (area.step() < 0)
+    if (area.alongRow && area.step() < 0)
       move(stepsOf(*area.alongRow), builder.getInt64(area.step()));
     if (area.acrossRows && area.acrossRows->level == 0)
       move(strip.done, plan.areas[index].stride);

@@ -113,8 +113,9 @@ private:
     for (const Area &area : plan.footprint.areas) {
       for (const Area::Member &member : area.members)
         savings[levelOf(*member.instruction)] += costOfCheck;
-      if (area.acrossRows && levelOf(*area.members.front().instruction) == 0)
-        rowCosts += isa<SCEVConstant>(area.acrossRows->step) ? costOfRow : costOfRow / 2;
+      const std::optional<Motion> rows = area.acrossRows;
+      if (rows && levelOf(*area.members.front().instruction) == 0)
+        rowCosts += isa<SCEVConstant>(rows->step) ? costOfRow : costOfRow / 2;
     }
     savings.front() -= std::min(savings.front(), rowCosts);
     return savings;

@@ -67,7 +67,7 @@ void chaos_start(const char *seed, uint32_t rank) {
   plan.starts_in_order = draw(&state) % 2;
   process_seed = draw(&state) ^ (uint64_t)rank << 32;
   start_time = os_now();
-  closed_map = os_may_reserve(PARTRACE_MAP_LINES) ? os_map(PARTRACE_MAP_LINES) : NULL;
+  closed_map = os_may_reserve(PARTRACE_MAP_LINES) ? os_map(PARTRACE_MAP_SIZE) : NULL;
   chaos_is_on = true;
 }
 

@@ -19,7 +19,7 @@
 
 // A slot that fills within HURRIED_TIME gets entropy coding alone: searching it for matches would slow its
 // thread.
-enum { COMPRESSION_LEVEL = 1, HURRIED_TIME = 5 * MILLISECOND };
+enum { COMPRESSION_LEVEL = 1, HURRIED_TIME = 10 * MILLISECOND };
 
 struct compressor {
   ZSTD_CCtx *context;
