@@ -1,5 +1,6 @@
 #include "runtime/hooks/files/queue.h"
 
+#include "runtime/debug/steering.h"
 #include "runtime/hooks/files/host.h"
 #include "runtime/os/patience.h"
 #include "runtime/replay/follow.h"
@@ -52,6 +53,9 @@ static bool await_ticket(struct hook *hook, unsigned queue) {
     return false;
   struct event_file_turn turn;
   hook_detail(hook, EVENT_file_turn, &turn);
+  // Output changes nothing in the program, so a halt must not need another rank's.
+  if (queue == QUEUE_OF_CONSOLE && steering)
+    return false;
   map_served(turn.store);
   for (struct patience patience = {0}; served->tickets[queue] < turn.ticket && may_go_on(turn.follows);
        patience_wait(&patience))
