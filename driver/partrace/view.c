@@ -86,15 +86,15 @@ static bool open_browser(const char *url) {
     return false;
   char *command[] = {(char *)(browser ? browser : "xdg-open"), (char *)url, NULL};
   // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): they are flags
-  return g_spawn_async(NULL, command, NULL,
-                       G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL, NULL,
-                       NULL, NULL, NULL);
+  GSpawnFlags flags = G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL;
+  return g_spawn_async(NULL, command, NULL, flags, NULL, NULL, NULL, NULL);
 }
 
-static void announce(const char *url) {
+static void announce(const struct viewer *viewer) {
+  const char *url = viewer_url(viewer);
   puts(url);
   (void)fflush(stdout);
-  bool is_open = !given.no_open && open_browser(url);
+  bool is_open = !given.no_open && open_browser(viewer_ticket_url(viewer));
   if (!is_open && g_getenv("SSH_CONNECTION")) {
     g_autoptr(GUri) parts = g_uri_parse(url, G_URI_FLAGS_NONE, NULL);
     g_printerr("partrace: to reach it from your own machine, run there: ssh -N -L %d:127.0.0.1:%d %s\n",
@@ -133,7 +133,7 @@ static int run(char **operands) {
   GError *error = NULL;
   struct viewer *viewer = viewer_start(trace, &viewer_options, &error);
   command_check(error);
-  announce(viewer_url(viewer));
+  announce(viewer);
   viewer_run(viewer, &error);
   if (given.replay)
     pilot_free(&replay);

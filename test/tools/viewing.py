@@ -41,9 +41,10 @@ def wait_for(probe, what):
 class Viewer:
     """A running `partrace view`. Leaving its `with` block requires that it ends well."""
 
-    def __init__(self, *arguments, partrace="partrace"):
-        command = [partrace, "view", "--no-open", *arguments]
-        self.process = subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True)
+    def __init__(self, *arguments, browser=None):
+        command = ["partrace", "view", *([] if browser else ["--no-open"]), *map(str, arguments)]
+        environment = os.environ | {"BROWSER": str(browser)}
+        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment)
         self.url = self.process.stdout.readline().strip()
         parts = urllib.parse.urlsplit(self.url)
         assert parts.hostname == "127.0.0.1", f"the viewer printed {self.url!r}"

@@ -57,6 +57,8 @@ struct viewer;
 // Starts to listen. The viewer takes the trace over.
 struct viewer *viewer_start(struct trace *trace, const struct viewer_options *options, GError **error);
 const char *viewer_url(const struct viewer *viewer);
+// A URL that leads there once, for a browser's command line, which other users can read.
+const char *viewer_ticket_url(const struct viewer *viewer);
 // Builds the index and serves, until SIGINT, SIGTERM or SIGHUP.
 bool viewer_run(struct viewer *viewer, GError **error);
 void viewer_free(struct viewer *viewer);

@@ -40,6 +40,7 @@ struct index *index_new(const struct trace *trace, struct blocks *blocks) {
       .lanes = g_ptr_array_new_with_free_func(free_lane),
       .lanes_by_key = g_hash_table_new(hash_lane_key, is_same_lane_key),
       .texts = g_ptr_array_new(),
+      .text_numbers = g_hash_table_new(g_str_hash, g_str_equal),
       .notices = g_array_new(false, false, sizeof(struct index_notice)),
       .strings = g_string_chunk_new(4096),
       .titles = g_hash_table_new_full(hash_title, is_same_title, g_free, NULL),
@@ -58,6 +59,7 @@ void index_free(struct index *index) {
   g_hash_table_unref(index->lanes_by_key);
   g_ptr_array_unref(index->lanes);
   g_ptr_array_unref(index->texts);
+  g_hash_table_unref(index->text_numbers);
   g_array_unref(index->notices);
   g_hash_table_unref(index->titles);
   g_string_chunk_free(index->strings);

@@ -34,8 +34,8 @@ struct lane_key {
 struct lane {
   struct series series;
   uint64_t filled; // the end of its last state
-  struct lane_key key;
   uint32_t id;
+  struct lane_key key;
   double least; // of a counter
   double most;
 };
@@ -65,7 +65,8 @@ struct index {
   GPtrArray *lanes;
   GHashTable *lanes_by_key;
   GPtrArray *texts; // of marks and regions, from 1
-  GArray *notices;  // of struct index_notice
+  GHashTable *text_numbers;
+  GArray *notices; // of struct index_notice
   GStringChunk *strings;
   GHashTable *titles;   // a set of struct trace_label
   const char *standing; // how the job's threads stand at its end, as JSON; may be null

@@ -1,18 +1,19 @@
 #include "viewer-export/viewer/index/indexer.h"
 
+#include "viewer-export/viewer/index/backlog.h"
 #include "viewer-export/viewer/index/labelling.h"
 
 enum { CACHED_DEPTHS = 11 };
 
 // Spares most states the search for their lane.
 struct thread_cache {
+  uint64_t filled; // the end of its last activity
   struct lane *activity;
-  struct lane *hold;
+  struct lane *first_hold;
   struct lane *nested[CACHED_DEPTHS];
-  struct lane *other;
-  int32_t number; // in the index
+  uint64_t peeked; // like `filled`, for open states
+  int32_t number;  // in the index
   bool is_added;
-  uint64_t peeked; // like `filled` of its activity, for open states
 };
 
 struct indexer {
@@ -22,6 +23,7 @@ struct indexer {
   struct thread_cache *caches; // by the model's threads
   uint64_t now;                // while open states arrive; else 0
   bool was_too_deep;
+  struct backlog backlog;
 };
 
 static struct thread_cache *cache_of(const struct indexer *indexer, const struct model_thread *thread) {
@@ -35,32 +37,24 @@ static struct index_thread *thread_of(const struct indexer *indexer, const struc
 static struct lane *lane_of(const struct indexer *indexer, const struct model_thread *thread,
                             enum lane_kind kind, uint32_t depth, const struct trace_label *title) {
   struct thread_cache *cache = cache_of(indexer, thread);
-  struct lane **recent = kind == LANE_activity ? &cache->activity
-                         : kind == LANE_nested ? &cache->nested[depth % CACHED_DEPTHS]
-                         : kind == LANE_hold   ? &cache->hold
-                                               : &cache->other;
-  const struct lane_key *key = *recent ? &(*recent)->key : NULL;
-  if (!key || key->kind != kind || key->depth != depth || key->title != title)
-    *recent =
+  struct lane *uncached = NULL;
+  struct lane **known = kind == LANE_activity                          ? &cache->activity
+                        : kind == LANE_nested && depth < CACHED_DEPTHS ? &cache->nested[depth]
+                        : kind == LANE_hold && !depth                  ? &cache->first_hold
+                                                                       : &uncached;
+  if (!*known)
+    *known =
         index_obtain_lane(indexer->index, (struct lane_key){kind, depth, thread->rank, cache->number, title});
-  return *recent;
+  return *known;
 }
 
-static void store(struct indexer *indexer, struct lane *lane, struct label *label,
-                  const struct record *record) {
-  if (indexer->now) {
-    series_append_open(&lane->series, record);
+static void store(struct indexer *indexer, struct lane *lane, struct record *record) {
+  if (!indexer->now) {
+    backlog_add(&indexer->backlog, lane, record);
     return;
   }
-  series_append(&lane->series, &indexer->index->home, record);
-  lane->filled = record->end;
-  uint64_t length = record->end - record->begin;
-  label->time += length;
-  if (length > label->longest) {
-    label->longest = length;
-    label->longest_begin = record->begin;
-    label->longest_lane = lane->id;
-  }
+  backlog_fit(lane, record);
+  series_append_open(&lane->series, record);
 }
 
 // Regions are all that an imported trace may know of what its threads do.
@@ -80,8 +74,8 @@ static const struct model_state *outer_activity(const struct indexer *indexer,
 // Adds the piece of the state that ends at `until`, after the pieces of those around it that came before.
 static struct label *fill_activity(struct indexer *indexer, struct lane *lane,
                                    const struct model_state *state, uint64_t until) {
-  uint64_t *filled = indexer->now ? &cache_of(indexer, state->thread)->peeked : &lane->filled;
-  *filled = MAX(*filled, lane->filled);
+  struct thread_cache *cache = cache_of(indexer, state->thread);
+  uint64_t *filled = indexer->now ? &cache->peeked : &cache->filled;
   const struct model_state *outer = *filled < state->begin ? outer_activity(indexer, state) : NULL;
   if (outer && outer->depth <= INDEX_MAX_DEPTH)
     fill_activity(indexer, lane, outer, state->begin);
@@ -90,7 +84,7 @@ static struct label *fill_activity(struct indexer *indexer, struct lane *lane,
   record.begin = MAX(*filled, state->begin);
   record.end = until;
   if (record.begin < record.end) {
-    store(indexer, lane, label, &record);
+    store(indexer, lane, &record);
     *filled = until;
   }
   return label;
@@ -140,9 +134,9 @@ static void take_state(void *context, const struct model_state *state) {
   struct record record;
   struct label *label = labelling_state(indexer->index, state, &record);
   label->count += !indexer->now;
-  record.begin = MAX(state->begin, lane->filled);
-  record.end = MAX(end, record.begin + 1);
-  store(indexer, lane, label, &record);
+  record.begin = state->begin;
+  record.end = end;
+  store(indexer, lane, &record);
 }
 
 static void take_instant(void *context, const struct model_instant *instant) {
@@ -155,9 +149,9 @@ static void take_instant(void *context, const struct model_instant *instant) {
   struct record record;
   struct label *label = labelling_instant(indexer->index, instant, &record);
   label->count++;
-  record.begin = MAX(instant->time, lane->filled);
+  record.begin = instant->time;
   record.end = record.begin + 1;
-  store(indexer, lane, label, &record);
+  store(indexer, lane, &record);
 }
 
 static void take_link(void *context, const struct model_link *link) {
@@ -169,7 +163,7 @@ static void take_link(void *context, const struct model_link *link) {
   record.source = (uint64_t)cache_of(indexer, link->from.thread)->number;
   record.begin = link->from.time;
   record.end = link->to.time;
-  store(indexer, lane ? lane : lane_of(indexer, link->to.thread, LANE_links, 0, NULL), label, &record);
+  store(indexer, lane ? lane : lane_of(indexer, link->to.thread, LANE_links, 0, NULL), &record);
 }
 
 // A counter's last value is its series' open record.
@@ -239,7 +233,8 @@ struct indexer *indexer_new(struct index *index, const struct model *model) {
                               model,
                               {indexer, take_state, take_link, take_instant, take_notice, take_counter,
                                .takes_any_order = true, .work = "building the index"},
-                              .caches = g_new0(struct thread_cache, model->thread_count)};
+                              .caches = g_new0(struct thread_cache, model->thread_count),
+                              .backlog.index = index};
   indexer_add_threads(indexer);
   return indexer;
 }
@@ -260,6 +255,7 @@ static uint64_t counter_end(const struct index *index, const struct lane *lane, 
 }
 
 void indexer_begin_peek(struct indexer *indexer, uint64_t now) {
+  backlog_flush(&indexer->backlog);
   const struct index *index = indexer->index;
   for (guint i = 0; i < index->lanes->len; i++) {
     struct lane *lane = index->lanes->pdata[i];
@@ -267,7 +263,7 @@ void indexer_begin_peek(struct indexer *indexer, uint64_t now) {
       g_array_set_size(lane->series.open, 0);
   }
   for (size_t i = 0; i < indexer->model->thread_count; i++)
-    indexer->caches[i].peeked = 0;
+    indexer->caches[i].peeked = indexer->caches[i].filled;
   indexer->now = MAX(now, 1);
 }
 
@@ -281,6 +277,7 @@ void indexer_end_peek(struct indexer *indexer) {
 }
 
 void indexer_finish(struct indexer *indexer) {
+  backlog_flush(&indexer->backlog);
   struct index *index = indexer->index;
   for (guint i = 0; i < index->lanes->len; i++) {
     struct lane *lane = index->lanes->pdata[i];

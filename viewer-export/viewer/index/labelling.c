@@ -41,12 +41,15 @@ static struct label *obtain(struct index *index, struct label_key key, uint32_t 
 }
 
 static uint32_t number_text(struct index *index, const char *text) {
-  GPtrArray *texts = index->texts;
-  if (!text || !*text || texts->len == INDEX_MAX_TEXTS)
+  if (!text || !*text)
     return 0;
-  if (!g_str_equal(text, texts->pdata[texts->len - 1]))
-    g_ptr_array_add(texts, (char *)index_keep_string(index, text));
-  return texts->len - 1;
+  uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(index->text_numbers, text));
+  if (number || index->texts->len == INDEX_MAX_TEXTS)
+    return number;
+  char *kept = (char *)index_keep_string(index, text);
+  g_hash_table_insert(index->text_numbers, kept, GUINT_TO_POINTER(index->texts->len));
+  g_ptr_array_add(index->texts, kept);
+  return index->texts->len - 1;
 }
 
 static void describe_call(const struct model_call *call, struct record *record) {
@@ -95,10 +98,13 @@ struct label *labelling_state(struct index *index, const struct model_state *sta
   case MODEL_ASIDE:
     key.kind = LABEL_region;
     key.name = state->named.label->name;
+    // The sites of these are only where they start, and must not be charged with their time.
     if (g_str_equal(state->named.label->category, "critical-path")) {
-      // Its site is only where the path came to the thread, and must not be charged with its time.
       key.site = index->trace->sites->pdata[0];
       variant = CATEGORY_critical;
+    } else if (g_str_equal(state->named.label->category, "iteration")) {
+      key.site = index->trace->sites->pdata[0];
+      variant = catalog_tint(key.name);
     }
     record->object = index_pack_text(number_text(index, state->named.text), false);
     break;

@@ -9,7 +9,7 @@
 #include "viewer-export/viewer/index/catalog.h"
 #include "viewer-export/viewer/index/record.h"
 
-enum { SERIES_LEAF_RECORDS = 256, SERIES_FANOUT = 4, SERIES_MAX_LEVELS = 16 };
+enum { SERIES_LEAF_RECORDS = 256, SERIES_FANOUT = 4 };
 
 // States and values come in order of time and do not overlap. Links may do neither, and have no digests.
 enum series_kind { SERIES_STATES, SERIES_VALUES, SERIES_LINKS };

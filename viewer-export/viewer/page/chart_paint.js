@@ -1,7 +1,7 @@
 // Draws the rows of the time-space chart, and what lies over them.
 import { quantity } from "./format.js";
 import { categoryColour, colour } from "./palette.js";
-import { cursorTime, run, threadsByName } from "./run.js";
+import { cursorTime, isMessage, run, threadsByName } from "./run.js";
 import { listed, state } from "./state.js";
 import { counterScale, drawCounter, drawHits, drawMarks, drawShares, drawSpans, xOf } from "./strips.js";
 /** @import {Row} from "./rows.js" */
@@ -19,6 +19,8 @@ import { counterScale, drawCounter, drawHits, drawMarks, drawShares, drawSpans, 
 
 const RUNNING = 0;
 const ARROW_HEAD = 5;
+// An arrow this close to the last one between its threads is faded, so that a burst hides nothing.
+const CROWDED_PIXELS = 8;
 
 /** Round times at least `gap` pixels apart. @param {Range} range @param {number} width */
 export function ticksOf({ from, to }, width, gap = 110) {
@@ -60,19 +62,30 @@ function drawRow(frame, row, strip) {
   }
   if (!strip) return;
   if (row.kind === "counter" && row.lane !== undefined) return drawCounterRow(frame, row.lane, strip);
-  frame.pen.fillStyle = colour("text");
+  frame.pen.fillStyle = colour(run.lanes[row.lane ?? -1]?.title === "spec" ? "danger" : "text");
   if (row.kind === "marks") return drawMarks(frame, strip);
   drawShares(frame, strip, row.lane !== undefined ? 3 : isThread ? 2 : 0);
   drawSpans(frame, strip);
   drawHits(frame, strip);
 }
 
-/** @param {CanvasRenderingContext2D} pen @param {number[]} ends x and y of both */
-function drawArrow(pen, [x0, y0, x1, y1]) {
+/**
+ * Only the part in view is drawn, since each dash takes time wherever it is.
+ * @param {Frame} frame @param {number[]} ends x and y of both
+ */
+function drawArrow({ pen, width, height }, [x0, y0, x1, y1]) {
+  let [first, last] = [0, 1];
+  for (const [start, way, size] of [
+    [x0, x1 - x0 || 1e-9, width],
+    [y0, y1 - y0 || 1e-9, height],
+  ]) {
+    const crossings = [(-ARROW_HEAD - start) / way, (size + ARROW_HEAD - start) / way];
+    [first, last] = [Math.max(first, Math.min(...crossings)), Math.min(last, Math.max(...crossings))];
+  }
+  if (first > last) return;
   const angle = Math.atan2(y1 - y0, x1 - x0);
   pen.beginPath();
-  pen.moveTo(x0, y0);
-  pen.lineTo(x1, y1);
+  for (const part of [first, last]) pen.lineTo(x0 + (x1 - x0) * part, y0 + (y1 - y0) * part);
   pen.stroke();
   pen.setLineDash([]);
   pen.beginPath();
@@ -94,12 +107,19 @@ function drawArrows(frame, scene) {
   /** @param {number[]} arrow */
   const draw = ([source, begin, target, end, label]) => {
     if (!middles.has(source) || !middles.has(target)) return;
-    pen.setLineDash(run.categories[run.labels[label]?.category]?.name === "message" ? [] : [4, 3]);
-    drawArrow(pen, [xOf(frame, begin), middles.get(source), xOf(frame, end), middles.get(target)]);
+    pen.setLineDash(isMessage(label) ? [] : [4, 3]);
+    drawArrow(frame, [xOf(frame, begin), middles.get(source), xOf(frame, end), middles.get(target)]);
   };
   pen.strokeStyle = pen.fillStyle = colour("text");
-  pen.globalAlpha = state.matches ? 0.2 : scene.arrows.length > 5 * 150 ? 0.4 : 0.75;
-  for (let i = 0; i < scene.arrows.length && state.arrows; i += 5) draw(scene.arrows.slice(i, i + 5));
+  const lastPlaces = new Map();
+  for (let i = 0; i < scene.arrows.length && state.arrows; i += 5) {
+    const arrow = scene.arrows.slice(i, i + 5);
+    const [pair, x] = [`${arrow[0]} ${arrow[2]}`, xOf(frame, arrow[3])];
+    pen.globalAlpha =
+      state.matches || Math.abs(x - lastPlaces.get(pair)) < CROWDED_PIXELS ? 0.15 : isMessage(arrow[4]) ? 0.75 : 0.45;
+    lastPlaces.set(pair, x);
+    draw(arrow);
+  }
   pen.globalAlpha = 1;
   pen.strokeStyle = pen.fillStyle = colour("accent");
   pen.lineWidth = 2;

@@ -89,6 +89,9 @@ function findingCard({ kind, severity, message, locations, notes = [] }) {
   );
 }
 
+/** @param {string} text whose backquotes mark commands */
+const withCode = (text) => text.split("`").map((part, place) => (place % 2 ? element("code", {}, part) : part));
+
 /** @param {Advice} entry */
 function adviceCard({ finding, evidence, next, view, alternative, event, start: time }) {
   const show = () => (event ? goToEvent(event) : (update({ cursor: time ?? 0 }), keepInView(time ?? 0)));
@@ -98,8 +101,8 @@ function adviceCard({ finding, evidence, next, view, alternative, event, start: 
     element("div", {}, element("b", {}, finding), " ", (event || time !== null) && link("Show", show)),
     evidence && element("div", {}, evidence),
     next && command(next),
-    view && element("div", { class: "quiet" }, `View: ${view}`),
-    alternative && element("div", { class: "quiet" }, `Alternative: ${alternative}`),
+    view && element("div", { class: "quiet" }, ...withCode(`View: ${view}`)),
+    alternative && element("div", { class: "quiet" }, ...withCode(`Or: ${alternative}`)),
   );
 }
 

@@ -5,7 +5,7 @@ import { count, instant } from "./format.js";
 import { layOut } from "./layout.js";
 import { keepInView, select, selectInThread } from "./navigate.js";
 import { categoryColour, categoryStyle, inkOn } from "./palette.js";
-import { cursorTime, lastMoment, processTitle, run, visibleRange } from "./run.js";
+import { cursorTime, lastMoment, placesBy, processTitle, run, visibleRange } from "./run.js";
 import { state, update, watch } from "./state.js";
 import { describeCycle } from "./story.js";
 import { learnNames, nameOf } from "./variables.js";
@@ -17,6 +17,8 @@ import { WaitGraph } from "./waits.js";
 const PLAY_MILLISECONDS = 15000;
 const LEAST_CAPTIONED_RADIUS = 11;
 const LONGEST_CAPTION = 26;
+// More threads than this that wait at one place show only by their colour.
+const LARGEST_CROWD = 48;
 const MOST_NAMED_OBJECTS = 24;
 
 const stage = byId("graph-stage");
@@ -67,7 +69,7 @@ function drawEdge({ from, to, kind, isInCycle, progress, caption }, radius) {
   const bow = from.kind === "thread" && to.kind === "thread" ? (kind === "message" ? 0.16 : 0.08) : 0;
   const bend = { x: (from.x + to.x) / 2 + (to.y - from.y) * bow, y: (from.y + to.y) / 2 - (to.x - from.x) * bow };
   const [start, end] = [from, to].map(({ x, y }) => {
-    const step = (radius + 4) / (Math.hypot(bend.x - x, bend.y - y) || 1);
+    const step = (radius * 1.25) / (Math.hypot(bend.x - x, bend.y - y) || 1);
     return { x: x + (bend.x - x) * step, y: y + (bend.y - y) * step };
   });
   const look = isInCycle ? "cycle" : kind;
@@ -128,13 +130,18 @@ const show = oneAtATime(async () => {
   ]);
   const lines = wires.map(({ from, to }) => shape("line", { x1: from.x, y1: from.y, x2: to.x, y2: to.y }));
   fill(boxLayer, ...lines, ...frames);
-  fill(edgeLayer, ...[...graph.edges.values()].map((edge) => drawEdge(edge, radius)));
+  const edges = [...graph.edges.values()];
+  const crowds = placesBy(edges, (edge) => edge.to);
+  const isLegible = (/** @type {GraphEdge} */ edge) =>
+    edge.isInCycle || (crowds.get(edge.to)?.length ?? 0) <= LARGEST_CROWD;
+  stage.classList.toggle("dense", radius < LEAST_CAPTIONED_RADIUS);
+  fill(edgeLayer, ...edges.filter(isLegible).map((edge) => drawEdge(edge, radius)));
   const nodes = new Map([...graph.nodes.values()].map((node) => [node.id, drawNode(node, radius)]));
   for (const [id, old] of shownNodes) if (!nodes.has(id)) old.remove();
   for (const [id, node] of nodes) if (!shownNodes.has(id)) nodeLayer.append(node);
   shownNodes = nodes;
 
-  const messages = [...graph.edges.values()].filter((edge) => edge.kind === "message").length;
+  const messages = edges.filter((edge) => edge.kind === "message").length;
   const facts = [
     instant(time, visibleRange().span / 1e4),
     count(threads.length, "thread"),

@@ -14,7 +14,7 @@ import { state, update } from "./state.js";
 
 const MOST_CELLS = 128;
 const SHOWN_PAIRS = 40;
-const MARGIN = 34;
+const MARGIN = 44;
 const LEAST_SHADE = 0.12;
 
 const analysis = new Analysis("messages");
@@ -61,11 +61,11 @@ function drawMatrix(pairs, measure) {
       if (room > 46) pen.fillText((measure === "bytes" ? size : whole)(cell[measure]), x + room / 2, y + room / 2);
     }
     pen.fillStyle = colour("quiet");
-    for (let place = 0; place < side; place += 2 ** Math.max(0, Math.ceil(Math.log2(28 / room)))) {
+    for (let place = 0; place < side; place += 2 ** Math.max(0, Math.ceil(Math.log2(34 / room)))) {
       pen.fillText(String(ranks[place * step]), MARGIN + (place + 0.5) * room, MARGIN - 7);
-      pen.fillText(String(ranks[place * step]), MARGIN - 11, MARGIN + (place + 0.5) * room);
+      pen.fillText(String(ranks[place * step]), MARGIN - 15, MARGIN + (place + 0.5) * room);
     }
-    pen.fillText("to rank", MARGIN + (room * side) / 2, 10);
+    pen.fillText("to rank", MARGIN + (room * side) / 2, 20);
     pen.rotate(-Math.PI / 2);
     pen.fillText("from rank", -MARGIN - (room * side) / 2, 6);
   }).observe(canvas);

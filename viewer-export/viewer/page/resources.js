@@ -51,7 +51,7 @@ function plot(title, lanes, strips, range) {
     const [nearest] = [...lines].sort((a, b) => distance(a.strip) - distance(b.strip));
     goToRank(nearest.rank, timeOf(event));
   };
-  const highest = element("span", { class: "quiet" }, `up to ${quantity(scale.most, run.lanes[lanes[0]].unit)}`);
+  const highest = element("span", { class: "quiet" }, `≤ ${quantity(scale.most, run.lanes[lanes[0]].unit)}`);
   return element("figure", {}, element("figcaption", {}, element("b", {}, title), highest), canvas);
 }
 
@@ -60,6 +60,7 @@ async function render() {
     ...placesBy(run.lanes, (lane) => (lane.kind === "counter" && lane.thread < 0 ? lane.title : undefined)),
   ]
     .flatMap(([title, lanes]) => (title === undefined ? [] : { title, lanes }))
+    .sort((a, b) => Number(b.title === "cores in use") - Number(a.title === "cores in use"))
     .slice(0, SHOWN_COUNTERS);
   if (!counters.length) return [note("This trace has no counters of processes.")];
   const isCut = counters.some(({ lanes }) => lanes.length > SHOWN_RANKS);

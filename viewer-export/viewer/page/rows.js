@@ -73,6 +73,7 @@ function compareLanes(a, b) {
 /** Only the first of a stack of lanes has a title. @param {Lane} lane @param {Lane | undefined} before */
 function laneTitle(lane, before) {
   if (before?.kind === lane.kind && before.title === lane.title) return "";
+  if (lane.kind === "marks" && lane.title === "spec") return "departures";
   if (lane.kind === "marks") return lane.title ? `${lane.title} marks` : "marks";
   return lane.title ?? (lane.kind === "hold" ? "locks held" : "functions");
 }

@@ -97,6 +97,9 @@ export function ownFrame(frames) {
 /** @param {number} label */
 export const placeOf = (label) => ownFrame(framesOf(run.labels[label].site));
 
+/** Whether a link's label is that of a message. @param {number} label */
+export const isMessage = (label) => run.categories[run.labels[label]?.category]?.name === "message";
+
 /** The stretch of time that the chart shows. */
 export function visibleRange() {
   const end = Math.max(run.end, LEAST_SPAN);

@@ -1,8 +1,8 @@
 // The contents of the chart's rows, as the server sends them, and how they are drawn.
 import { ask } from "./api.js";
-import { quantity } from "./format.js";
+import { position, quantity } from "./format.js";
 import { categoryColour, colour, inkOn } from "./palette.js";
-import { run } from "./run.js";
+import { placeOf, run } from "./run.js";
 import { listed, state } from "./state.js";
 /** @import {Query} from "./types.js" */
 
@@ -127,7 +127,8 @@ export function drawHits(frame, strip) {
 }
 
 /** @param {CanvasRenderingContext2D} pen @param {string} text @param {number} x @param {number} y @param {number} room */
-export function drawFittedText(pen, text, x, y, room) {
+function drawFittedText(pen, text, x, y, room) {
+  if (pen.measureText(text.slice(0, room)).width > room) text = text.replace(/^(MPI|pthread|omp)_/, "");
   text = text.slice(0, room / 3);
   const needed = pen.measureText(text).width;
   const letters = Math.floor((text.length * room) / needed) - 1;
@@ -155,7 +156,8 @@ export function drawSpans(frame, { spans }) {
     pen.fillStyle = isFaded ? colour("quiet") : inkOn(categoryColour(label.category));
     const hasNotReturned = spans[i + 2] & 1 && label.kind === "call";
     const suffix = hasNotReturned ? (run.isLive ? " (still waiting)" : " (never returned)") : "";
-    drawFittedText(pen, label.name + suffix, left + 4, top + height / 2 + 0.5, room - 7);
+    const name = (label.kind === "hold" && position(placeOf(id))) || label.name;
+    drawFittedText(pen, name + suffix, left + 4, top + height / 2 + 0.5, room - 7);
   }
 }
 

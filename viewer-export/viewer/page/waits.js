@@ -1,6 +1,6 @@
 // Turns one moment into a graph: threads, the locks and meetings between them, and who waits for whom.
 import { size } from "./format.js";
-import { run, standing, threadId, threadsByName, threadsOfRank } from "./run.js";
+import { isMessage, run, standing, threadId, threadsByName, threadsOfRank } from "./run.js";
 /** @import {Item, ThreadMoment} from "./types.js" */
 
 /**
@@ -145,8 +145,7 @@ export class WaitGraph {
   /** @param {GraphNode} to @param {Item} link @param {number} time */
   addMessage(to, link, time) {
     const from = this.threadNode(link.source);
-    const isMessage = run.categories[run.labels[link.label]?.category]?.name === "message";
-    if (!from || from === to || !isMessage || link.begin > time) return;
+    if (!from || from === to || !isMessage(link.label) || link.begin > time) return;
     const progress = (time - link.begin) / (link.end - link.begin);
     this.edges.set(`${from.id}>${to.id}@${link.begin}`, {
       from,

@@ -148,10 +148,11 @@ void answer_chart(struct request *request) {
   g_autofree struct match *match = match_parse(request);
   g_autoptr(GArray) rows = g_array_new(false, false, sizeof(struct row));
   g_array_set_clear_func(rows, clear_row);
-  g_autofree int *row_of_thread = g_new(int, index->threads->len + 1);
-  for (guint i = 0; i < index->threads->len; i++)
-    row_of_thread[i] = NO_ROW;
-  struct chart chart = {{index, request->reply, .match = match}, rows, .row_of_thread = row_of_thread};
+  g_autoptr(GArray) row_of_thread = g_array_new(false, false, sizeof(int));
+  while (row_of_thread->len < index->threads->len)
+    g_array_append_vals(row_of_thread, &(int){NO_ROW}, 1);
+  struct chart chart = {
+      {index, request->reply, .match = match}, rows, .row_of_thread = (int *)row_of_thread->data};
   chart.canvas.from = request_number(request, "from", 0, REQUEST_MAX_TIME - 1);
   chart.canvas.to = request_number(request, "to", chart.canvas.from + 1, REQUEST_MAX_TIME);
   chart.canvas.columns = (uint32_t)request_number(request, "width", 1, MAX_WIDTH);

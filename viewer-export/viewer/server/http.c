@@ -61,24 +61,29 @@ static void check_sender(struct request *request) {
 }
 
 // Takes the same time wherever they differ.
-static bool starts_with_token(const struct viewer *viewer, const char *text, char next) {
-  size_t size = strlen(viewer->token);
+static bool starts_with(const char *secret, const char *text, char next) {
+  size_t size = strlen(secret);
   if (!text || strlen(text) < size)
     return false;
   volatile unsigned difference = (unsigned char)(text[size] ^ next);
   for (size_t i = 0; i < size; i++)
-    difference |= (unsigned char)(text[i] ^ viewer->token[i]);
+    difference |= (unsigned char)(text[i] ^ secret[i]);
   return !difference;
 }
 
 // The part of the path after the token.
 static const char *admit(struct request *request, const char *path) {
-  const struct viewer *viewer = request->viewer;
+  struct viewer *viewer = request->viewer;
   check_sender(request);
+  if (!request->refusal && viewer->ticket &&
+      starts_with(viewer->ticket, request_find(request, "ticket"), 0)) {
+    g_clear_pointer(&viewer->ticket, g_free);
+    request_refuse(request, MHD_HTTP_SEE_OTHER, "%s", viewer->url);
+  }
   path += *path == '/';
-  if (starts_with_token(viewer, path, '/'))
+  if (starts_with(viewer->token, path, '/'))
     return path + strlen(viewer->token) + 1;
-  if (!starts_with_token(viewer, request_find(request, "token"), 0))
+  if (!starts_with(viewer->token, request_find(request, "token"), 0))
     request_refuse(request, MHD_HTTP_FORBIDDEN,
                    "the token is missing or wrong; open the whole URL that `partrace view` printed");
   return path;
@@ -139,6 +144,8 @@ static enum MHD_Result respond(struct request *request, const char *content_type
   MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, content_type);
   for (size_t i = 0; i < G_N_ELEMENTS(safety_headers); i++)
     MHD_add_response_header(response, safety_headers[i][0], safety_headers[i][1]);
+  if (request->status == MHD_HTTP_SEE_OTHER)
+    MHD_add_response_header(response, MHD_HTTP_HEADER_LOCATION, request->viewer->url);
   enum MHD_Result result = MHD_queue_response(request->connection, request->status, response);
   MHD_destroy_response(response);
   return result;
@@ -191,7 +198,7 @@ static int listen_on_loopback(uint16_t *port) {
 
 bool http_start(struct viewer *viewer, GError **error) {
   uint16_t port = viewer->options.port;
-  uint8_t secret[TOKEN_BYTES];
+  uint8_t secret[2 * TOKEN_BYTES];
   int listener = getentropy(secret, sizeof secret) ? -1 : listen_on_loopback(&port);
   if (listener >= 0)
     viewer->daemon = MHD_start_daemon(
@@ -203,7 +210,9 @@ bool http_start(struct viewer *viewer, GError **error) {
                 port, g_strerror(errno), port ? "; choose another --port, or leave it out" : "");
     return false;
   }
-  viewer->token = hex_encode(secret, sizeof secret);
+  viewer->token = hex_encode(secret, TOKEN_BYTES);
+  viewer->ticket = hex_encode(secret + TOKEN_BYTES, TOKEN_BYTES);
+  viewer->ticket_url = g_strdup_printf("http://127.0.0.1:%u/?ticket=%s", port, viewer->ticket);
   viewer->url = g_strdup_printf("http://127.0.0.1:%u/?token=%s", port, viewer->token);
   return true;
 }
@@ -214,4 +223,6 @@ void http_stop(struct viewer *viewer) {
   g_clear_pointer(&viewer->daemon, MHD_stop_daemon);
   g_free(viewer->token);
   g_free(viewer->url);
+  g_free(viewer->ticket);
+  g_free(viewer->ticket_url);
 }

@@ -5,7 +5,7 @@
 
 #include "viewer-export/viewer/server/state.h"
 
-// Sets the viewer's daemon, token and URL.
+// Sets the viewer's daemon, token, ticket and URLs.
 bool http_start(struct viewer *viewer, GError **error);
 // Answers what has come in, after waiting at most that long for something.
 void http_serve(struct viewer *viewer, int milliseconds);

@@ -12,6 +12,8 @@ struct viewer {
   struct MHD_Daemon *daemon;
   char *token;
   char *url;
+  char *ticket; // null once it is used
+  char *ticket_url;
   struct keeper keeper;
   struct tool_run *runs;         // one for each tool
   struct event_clock *positions; // of the replay's threads; null until needed

@@ -43,6 +43,8 @@ struct viewer *viewer_start(struct trace *trace, const struct viewer_options *op
 
 const char *viewer_url(const struct viewer *viewer) { return viewer->url; }
 
+const char *viewer_ticket_url(const struct viewer *viewer) { return viewer->ticket_url; }
+
 bool viewer_run(struct viewer *viewer, GError **error) {
   bool is_sound = keeper_open(&viewer->keeper, error);
   while (is_sound && !is_stopping) {

@@ -142,8 +142,8 @@ def check_tables(browser):
     browser.expect("#panel-matrix td", "2 kB")
     assert sorted(browser.texts("#panel-matrix td:first-child")) == ["0 → 1", "1 → 2", "2 → 0"]
     box = browser.box("#matrix")
-    cell = (box["height"] - 34) / 3
-    browser.click_at(box["x"] + 34 + 2.5 * cell, box["y"] + 34 + 1.5 * cell)
+    cell = (box["height"] - 44) / 3
+    browser.click_at(box["x"] + 44 + 2.5 * cell, box["y"] + 44 + 1.5 * cell)
     browser.expect("#details", "thread 1.0")
     browser.expect(".line.current", "// SEND")
 
@@ -187,7 +187,7 @@ def check_findings(browser):
         browser.expect("#story", f"SIGSEGV in thread 0 at crash.c:{line_of('crash.c', 'CRASH')}")
         browser.expect(".line.current", "// CRASH")
         browser.click("#tab-findings")
-        browser.expect(".advice code", "partrace replay --gdb")
+        browser.expect(".advice .command", "partrace replay --gdb")
         browser.click("#check-by-replay")
         browser.expect(".finding .badge", "data-race")
         browser.click(".finding .link", f"crash.c:{line_of('crash.c', 'RACE')}")

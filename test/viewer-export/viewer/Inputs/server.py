@@ -6,7 +6,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from viewing import Viewer
+from viewing import Viewer, wait_for
 
 SOURCE = Path("crash.c").resolve()
 
@@ -48,6 +48,16 @@ def check_admission(viewer):
         refused(viewer.request(status, headers={"Origin": origin}), 403, "Origin header")
     tunnel = {"Host": "localhost:9000", "Origin": "http://localhost:9000"}
     assert viewer.request(status, headers=tunnel).status == 200
+
+
+def check_ticket(viewer):
+    """The browser's command line has no token, and its ticket works once."""
+    url = wait_for(lambda: Path("opened").exists() and Path("opened").read_text().strip(), "the browser")
+    assert viewer.token not in url
+    path = url.removeprefix(f"http://127.0.0.1:{viewer.port}")
+    refused(viewer.request(path, headers={"Host": "example.org"}), 403, "Host header")
+    assert viewer.request(path).getheader("Location") == viewer.url
+    refused(viewer.request(path), 403, "the token is missing or wrong")
 
 
 def check_bad_requests(viewer):
@@ -106,11 +116,14 @@ def check_sources(viewer, undebugged):
 
 
 subprocess.run(["partrace", "pack", "-o", "undebugged.partrace", "undebugged"], check=True)
-with Viewer("crashed") as first, Viewer("undebugged.partrace") as packed:
+Path("browser").write_text('#!/bin/sh\necho "$1" >opened\n')
+Path("browser").chmod(0o700)
+with Viewer("crashed", browser="./browser") as first, Viewer("undebugged.partrace") as packed:
     assert first.token != packed.token
     assert packed.describe()["path"].endswith("/undebugged.partrace")
     first.describe()
     check_listener(first)
     check_admission(first)
+    check_ticket(first)
     check_bad_requests(first)
     check_sources(first, packed)
