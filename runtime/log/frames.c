@@ -56,19 +56,23 @@ static int create(struct frame_file *file) {
   return os_write_at(file->descriptor, &header, sizeof header, 0);
 }
 
-void frames_use_own_descriptor(void) { has_own_descriptors = true; }
+int frames_use_own_descriptor(void) {
+  has_own_descriptors = true;
+  return is_open(&log_file) ? log_file.descriptor : -1;
+}
 
 static int append(struct frame_file *file, const struct log_frame *frame) {
-  if (!has_own_descriptors && !is_open(file))
-    file->descriptor = os_open(file->path, O_WRONLY);
-  int descriptor = has_own_descriptors ? os_open(file->path, O_WRONLY) : file->descriptor;
+  bool was_open = is_open(file);
+  int descriptor = was_open ? file->descriptor : os_open(file->path, O_WRONLY);
+  if (!has_own_descriptors)
+    file->descriptor = descriptor;
   size_t size = sizeof *frame + frame->packed_size;
   int error = descriptor < 0 ? descriptor : os_write_at(descriptor, frame, size, file->size);
   if (error)
     OS_CALL(ftruncate, descriptor, file->size);
   else
     file->size += size;
-  if (has_own_descriptors)
+  if (has_own_descriptors && !was_open)
     OS_CALL(close, descriptor);
   return error;
 }

@@ -20,7 +20,8 @@ bool frames_log_is_full(void);
 // The process is ending, and no thread's last frame may be forgotten.
 void frames_keep_tail(void);
 
-// For a thread that does not share the descriptors of the process.
-void frames_use_own_descriptor(void);
+// For a thread that does not share the descriptors of the process. It should keep its copy of the one that
+// this returns, since it may lose the right to open the log.
+int frames_use_own_descriptor(void);
 
 #endif

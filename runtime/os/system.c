@@ -124,7 +124,14 @@ void os_message(const char *format, ...) {
   va_end(arguments);
   size = strlen(text);
   text[size] = '\n';
-  OS_CALL(write, STDERR_FILENO, text, size + 1);
+  if (OS_CALL(write, STDERR_FILENO, text, size + 1) != -EBADF)
+    return;
+  // A thread with descriptors of its own borrows the program's.
+  long process = OS_CALL(pidfd_open, OS_CALL(getpid), 0);
+  long borrowed = OS_CALL(pidfd_getfd, process, STDERR_FILENO, 0);
+  OS_CALL(write, borrowed, text, size + 1);
+  OS_CALL(close, borrowed);
+  OS_CALL(close, process);
 }
 
 const char *os_error_text(int negative_error) { return strerrordesc_np(-negative_error); }

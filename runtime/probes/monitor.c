@@ -13,9 +13,11 @@
 
 #include <errno.h>
 #include <linux/futex.h>
+#include <linux/seccomp.h>
 #include <locale.h>
 #include <sched.h>
 #include <sys/prctl.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -39,17 +41,33 @@ static _Atomic uint32_t state; // a futex
 static _Atomic uint32_t tid;   // a futex, which the kernel clears
 static uint64_t start_time;
 static struct lock pause_lock;
+// The program's sandbox would miss a monitor that ran on, and might forbid what a new one does.
+static _Atomic bool is_sandboxed;
 
 static void set_state(enum state next) {
   state = next;
   OS_CALL(futex, &state, FUTEX_WAKE_PRIVATE, INT32_MAX);
 }
 
-static void close_all_descriptors(void) {
+static void close_descriptors_except(int kept) {
   enum { MOST_DESCRIPTORS = 4096 };
-  if (OS_CALL(close_range, 0, ~0U, 0) != 0)
+  if (kept > 0)
+    OS_CALL(close_range, 0, kept - 1, 0);
+  if (OS_CALL(close_range, kept + 1, ~0U, 0) != 0)
     for (int descriptor = 0; descriptor < MOST_DESCRIPTORS; descriptor++)
-      OS_CALL(close, descriptor);
+      if (descriptor != kept)
+        OS_CALL(close, descriptor);
+}
+
+// The last thread decides how a process ends.
+static int end_like(int status) {
+  if (WIFSIGNALED(status)) {
+    static const unsigned long default_action[4];
+    OS_CALL(rt_sigaction, WTERMSIG(status), default_action, NULL, sizeof(unsigned long));
+    OS_CALL(tkill, tid, WTERMSIG(status));
+    actions_change_mask(SIG_UNBLOCK, actions_bit(WTERMSIG(status)));
+  }
+  return WEXITSTATUS(status);
 }
 
 static uint64_t sampling_pause(uint64_t now) {
@@ -57,7 +75,8 @@ static uint64_t sampling_pause(uint64_t now) {
   return pause < SHORTEST_PAUSE ? SHORTEST_PAUSE : pause > LONGEST_PAUSE ? LONGEST_PAUSE : pause;
 }
 
-static void watch(void) {
+// Returns the status of the program if that has no thread left, and otherwise 0.
+static int watch(void) {
   uint64_t look_time = LOOK_TIME + (uint64_t)facts_job()->ranks * LOOK_TIME_FOR_RANK;
   uint64_t now = os_now();
   uint64_t next_sample = now + sampling_pause(now);
@@ -67,29 +86,30 @@ static void watch(void) {
       resources_sample(false);
       next_sample = now + sampling_pause(now);
     } else if (now >= next_look) {
-      if (resources_show_no_other_thread())
-        return;
+      int status = 0;
+      if (resources_show_no_other_thread(&status))
+        return status;
       choice_follow_requests();
       next_look = now + look_time;
     } else {
       os_futex_wait(&state, RUNNING, (next_sample < next_look ? next_sample : next_look) - now);
     }
   }
+  return 0;
 }
 
 static int run(void *unused) {
   (void)unused;
-  close_all_descriptors();
-  frames_use_own_descriptor();
+  close_descriptors_except(frames_use_own_descriptor());
   uselocale(LC_GLOBAL_LOCALE); // fills in the C library's thread-local pointers
   OS_CALL(prctl, PR_SET_NAME, "partrace");
   resources_open();
   resources_sample(true);
   if (atomic_compare_exchange_strong(&state, &(uint32_t){STARTING}, RUNNING))
     OS_CALL(futex, &state, FUTEX_WAKE_PRIVATE, INT32_MAX);
-  watch();
+  int status = watch();
   resources_sample(true);
-  return 0;
+  return end_like(status);
 }
 
 // The stack, then zeroed thread-local storage that reaches down to the C library's, then the thread pointer.
@@ -99,7 +119,7 @@ static void launch(void) {
   storage_size -= storage_size % OS_PAGE_SIZE;
   if (!memory)
     memory = os_map(STACK_SIZE + storage_size + LIBC_ROOM);
-  if (!memory || tid || mode_get() != MODE_RECORD || *options.monitor == '0')
+  if (!memory || tid || is_sandboxed || mode_get() != MODE_RECORD || *options.monitor == '0')
     return;
   void **thread_pointer = (void **)(memory + STACK_SIZE + storage_size);
   thread_pointer[0] = thread_pointer[2] = (void *)thread_pointer;
@@ -143,24 +163,51 @@ static bool pause_monitor(void) {
   return true;
 }
 
-// The kernel refuses the first two to a process with several threads. The others must not leave a thread
-// with the old privileges behind.
-#define WITHOUT_MONITOR(name, parameters, arguments)                                                         \
+static void resume_monitor(bool is_paused) {
+  if (!is_paused)
+    return;
+  launch();
+  lock_release(&pause_lock);
+}
+
+static bool enters_sandbox(long number, int first_argument) {
+  return number == SYS_landlock_restrict_self || (number == SYS_prctl && first_argument == PR_SET_SECCOMP) ||
+         (number == SYS_seccomp &&
+          (first_argument == SECCOMP_SET_MODE_STRICT || first_argument == SECCOMP_SET_MODE_FILTER));
+}
+
+static bool needs_pause(long number) {
+#define CALL(name, parameters, arguments) number == SYS_##name ||
+  return
+#include "runtime/probes/lone_calls.def"
+      false;
+#undef CALL
+}
+
+long monitor_system_call(long number, const long arguments[6]) {
+  const long *a = arguments;
+  bool is_sandbox = enters_sandbox(number, (int)a[0]);
+  bool is_paused = (is_sandbox || needs_pause(number)) && pause_monitor();
+  long result = os_syscall(number, a[0], a[1], a[2], a[3], a[4], a[5]);
+  if (is_sandbox && result >= 0)
+    is_sandboxed = true;
+  resume_monitor(is_paused);
+  return result;
+}
+
+DEFINE_WRAPPER(int, prctl, (int option, long second, long third, long fourth, long fifth)) {
+  long result = monitor_system_call(SYS_prctl, (const long[6]){option, second, third, fourth, fifth});
+  if (result >= 0)
+    return (int)result;
+  errno = (int)-result;
+  return -1;
+}
+
+#define CALL(name, parameters, arguments)                                                                    \
   DEFINE_WRAPPER(int, name, parameters) {                                                                    \
     bool is_paused = pause_monitor();                                                                        \
     int result = NEXT(name) arguments;                                                                       \
-    if (is_paused) {                                                                                         \
-      launch();                                                                                              \
-      lock_release(&pause_lock);                                                                             \
-    }                                                                                                        \
+    resume_monitor(is_paused);                                                                               \
     return result;                                                                                           \
   }
-
-WITHOUT_MONITOR(unshare, (int flags), (flags))
-WITHOUT_MONITOR(setns, (int descriptor, int type), (descriptor, type))
-WITHOUT_MONITOR(setuid, (uid_t user), (user))
-WITHOUT_MONITOR(setgid, (gid_t group), (group))
-WITHOUT_MONITOR(setreuid, (uid_t real, uid_t effective), (real, effective))
-WITHOUT_MONITOR(setregid, (gid_t real, gid_t effective), (real, effective))
-WITHOUT_MONITOR(setresuid, (uid_t real, uid_t effective, uid_t saved), (real, effective, saved))
-WITHOUT_MONITOR(setresgid, (gid_t real, gid_t effective, gid_t saved), (real, effective, saved))
+#include "runtime/probes/lone_calls.def"

@@ -9,4 +9,7 @@ void monitor_start(void);
 // Has it take a last sample, and waits a bounded time until it is gone.
 void monitor_stop(void);
 
+// Makes any system call for the program, without the monitor if that must be. Returns what the kernel does.
+long monitor_system_call(long number, const long arguments[6]);
+
 #endif

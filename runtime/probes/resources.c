@@ -112,15 +112,23 @@ void resources_sample(bool logs_all) {
   has_baseline = true;
 }
 
+// `field` is in the text of /proc/self/stat. Null past its end.
+static const char *skip_fields(const char *field, int count) {
+  for (; field && count; count--)
+    field = strchr(field + 1, ' ');
+  return field;
+}
+
 // The main thread counts until the process ends, as a zombie.
-bool resources_show_no_other_thread(void) {
-  enum { FIELDS_FROM_STATE_TO_THREADS = 17 };
+bool resources_show_no_other_thread(int *status) {
+  enum { NAME_FIELD = 2, THREADS_FIELD = 20, STATUS_FIELD = 52 };
   char text[TEXT_SIZE];
   read_text(status_file, text);
-  const char *field = strrchr(text, ')');
-  if (!field || strncmp(field, ") Z", strlen(") Z")) != 0)
+  const char *name_end = strrchr(text, ')');
+  if (!name_end || strncmp(name_end, ") Z", strlen(") Z")) != 0)
     return false;
-  for (int i = 0; field && i <= FIELDS_FROM_STATE_TO_THREADS; i++)
-    field = strchr(field + 1, ' ');
-  return field && strtol(field, NULL, 10) == 2;
+  const char *threads = skip_fields(name_end, THREADS_FIELD - NAME_FIELD);
+  const char *ending = skip_fields(name_end, STATUS_FIELD - NAME_FIELD);
+  *status = ending ? (int)strtol(ending, NULL, 10) : 0;
+  return threads && strtol(threads, NULL, 10) == 2;
 }

@@ -11,7 +11,8 @@ void resources_sample(bool logs_all);
 // In a forked child.
 void resources_forget(void);
 
-// Whether the monitor is all that is left, since the program's last thread made the exit system call itself.
-bool resources_show_no_other_thread(void);
+// Whether the monitor is all that is left, since the program's last thread made the exit system call itself
+// or was killed. `*status` is then the main thread's, as wait gives it.
+bool resources_show_no_other_thread(int *status);
 
 #endif

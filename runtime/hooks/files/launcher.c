@@ -13,6 +13,7 @@ enum {
   NAP = 20 * MICROSECOND,
   LONGEST_IDLE_WAIT = 200 * MILLISECOND,
   LONGEST_WAIT = 2 * SECOND,
+  MOST_RESTLESS_WAITS = 2,
   MAX_ANCESTORS = 8,
   TEXT_SIZE = 128,
 };
@@ -65,18 +66,25 @@ static int find_launcher(int descriptor, const struct stat *channel) {
   return 0;
 }
 
-// The count includes the launcher's other reads, so it must also have gone back to sleep.
-static bool await_backlog(const struct launcher_backlog *backlog) {
+// The count includes the launcher's other reads, so it must also have gone back to sleep, unless it has shown
+// that it polls.
+static bool await_backlog(struct launcher_backlog *backlog) {
   uint64_t start = os_now();
   for (uint64_t last_busy = start;; os_sleep(NAP)) {
     uint64_t now = os_now();
     bool has_read = bytes_read_by(backlog->pid) >= backlog->read_count;
-    if (is_busy(backlog->pid))
-      last_busy = now;
-    else if (has_read)
+    if (has_read && backlog->restless_waits == MOST_RESTLESS_WAITS)
       return true;
-    if (now - last_busy > LONGEST_IDLE_WAIT || now - start > LONGEST_WAIT)
+    if (is_busy(backlog->pid)) {
+      last_busy = now;
+    } else if (has_read) {
+      backlog->restless_waits = 0;
+      return true;
+    }
+    if (now - last_busy > LONGEST_IDLE_WAIT || now - start > LONGEST_WAIT) {
+      backlog->restless_waits += has_read;
       return has_read;
+    }
   }
 }
 

@@ -12,7 +12,8 @@ struct launcher_backlog {
   uint64_t channel;    // the last that was written
   uint64_t read_count; // the launcher has read it once it has read this many bytes in all
   int pid;
-  bool is_deaf; // it has let a writer wait in vain, so nobody waits for it again
+  uint8_t restless_waits; // in a row, in which it read and yet never slept
+  bool is_deaf;           // it has let a writer wait in vain, so nobody waits for it again
 };
 
 // Comes before a write of `size` bytes to the descriptor.

@@ -4,6 +4,7 @@
 #include "runtime/hooks/threads/futex.h"
 #include "runtime/order/thread.h"
 #include "runtime/os/system.h"
+#include "runtime/probes/monitor.h"
 #include "runtime/process/modules.h"
 
 #include <errno.h>
@@ -33,7 +34,7 @@ static long as_library_result(long result) {
 }
 
 static long call_kernel(long number, const long *a) {
-  return as_library_result(os_syscall(number, a[0], a[1], a[2], a[3], a[4], a[5]));
+  return as_library_result(monitor_system_call(number, a));
 }
 
 // For the calls that programs make most often, which they may also use to define a function of the same name.
