@@ -124,11 +124,19 @@ static void await_change(struct hunt *hunt, const sigset_t *signals) {
   command_fail(128 + number, "interrupted after %" PRIu64 " runs that passed", hunt->passed);
 }
 
+// As under nohup. A blocked signal arrives even so.
+static bool is_ignored(int number) {
+  struct sigaction action;
+  return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
 static struct attempt *pursue(struct hunt *hunt) {
+  (void)signal(SIGCHLD, SIG_DFL); // or a run would leave no status
   sigset_t signals;
   sigemptyset(&signals);
   for (const int *number = (const int[]){SIGCHLD, SIGHUP, SIGINT, SIGTERM, 0}; *number; number++)
-    sigaddset(&signals, *number);
+    if (!is_ignored(*number))
+      sigaddset(&signals, *number);
   sigprocmask(SIG_BLOCK, &signals, NULL);
   struct attempt *failure = NULL;
   while (!failure && hunt->passed < hunt->runs) {
@@ -155,6 +163,8 @@ static void print_text(const struct hunt *hunt, const struct attempt *failure, c
   g_autofree char *what = describe(failure);
   printf("Run %" PRIu64 " (chaos=%" PRIu64 ") %s.\n", failure->seed - hunt->first_seed + 1, failure->seed,
          what);
+  if (failure->hangs && !hunt->passed)
+    puts("No run has passed yet. If this one only needed more time, give a longer --timeout.");
   if (trophy->outcome)
     printf("%s.\n", trophy->outcome);
   for (guint i = 1; i < trophy->traces->len; i++)

@@ -19,25 +19,40 @@
 enum {
   SHOWN_BYTES = 8192,
   INPUT_WAIT_MILLISECONDS = 200,
+  INPUT_PATIENCE_MILLISECONDS = 2000,
+  MOST_INPUT_MEBIBYTES = 64,
   GRACE_STEPS = 300,
   GRACE_STEP_MICROSECONDS = 10000
 };
 
+static bool has_input(int milliseconds) {
+  return poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, milliseconds) == 1;
+}
+
+// The pipe may never end.
+static bool copy_input(int file) {
+  bool has_warned = false;
+  for (ssize_t size = 0, count = 0; size <= MOST_INPUT_MEBIBYTES << 20; size += count) {
+    if (!has_warned && (has_warned = !has_input(INPUT_PATIENCE_MILLISECONDS)))
+      command_warn("waiting for the end of the standard input, which every run is to read");
+    if ((count = splice(STDIN_FILENO, NULL, file, NULL, INT32_MAX, 0)) <= 0)
+      return count == 0;
+  }
+  command_fail(STATUS_USAGE, "the piped input has more than %d MiB; give it as a file, with <",
+               MOST_INPUT_MEBIBYTES);
+}
+
 // A terminal, or a pipe that stays silent, is no input that could be given twice.
 static const char *save_input(const char *folder) {
   struct stat status;
-  struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
   if (fstat(STDIN_FILENO, &status) != 0 || !(S_ISREG(status.st_mode) || S_ISFIFO(status.st_mode)) ||
-      poll(&input, 1, INPUT_WAIT_MILLISECONDS) != 1)
+      !has_input(INPUT_WAIT_MILLISECONDS))
     return "/dev/null";
   if (S_ISREG(status.st_mode))
     return "/dev/stdin";
   char *path = g_build_filename(folder, "input", NULL);
   int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-  ssize_t count = file;
-  while (count >= 0 && (count = splice(STDIN_FILENO, NULL, file, NULL, INT32_MAX, 0)) > 0)
-    continue;
-  if (count < 0 || close(file) != 0)
+  if (file < 0 || !copy_input(file) || close(file) != 0)
     command_fail(STATUS_IO_ERROR, "cannot keep the standard input in %s: %s", path, g_strerror(errno));
   return path;
 }
