@@ -47,14 +47,18 @@ static void add_blocked(struct fact_rows *rows, const struct trace *trace) {
   g_autoptr(GArray) places =
       whereabouts_find(trace, &(struct whereabouts_query){.names_ranks = trace->rank_count > 1}, rows->error);
   g_autoptr(GPtrArray) cycles = places ? deadlocks_find(places) : NULL;
+  unsigned computing = 0;
+  for (guint i = 0; places && i < places->len; i++)
+    computing += g_array_index(places, struct whereabouts, i).activity == ACTIVITY_COMPUTING;
   for (guint i = 0; places && i < places->len; i++) {
     const struct whereabouts *place = &g_array_index(places, struct whereabouts, i);
     const struct trace_thread *thread = place->thread;
     if (place->call)
-      fact_rows_add(rows, "blocked", "%u, %u, '%u.%u:%llu', %Q, %Q, nullif(%Q, ''), %llu, %d",
+      fact_rows_add(rows, "blocked", "%u, %u, '%u.%u:%llu', %Q, %Q, nullif(%Q, ''), %llu, %d, %u",
                     thread->process->rank, thread->number, thread->process->rank, thread->number,
                     place->event, place->call, fact_rows_site(rows, place->site), place->detail,
-                    trace->duration - MIN(place->time, trace->duration), is_in_any(cycles, thread));
+                    trace->duration - MIN(place->time, trace->duration), is_in_any(cycles, thread),
+                    computing);
   }
 }
 

@@ -43,9 +43,10 @@ GPtrArray *topics_find(const struct topics *topics, const char *name) {
 
 // Any of the words that say something, each quoted so that it is no operator.
 static char *write_match(const char *question) {
-  static const char *const fillers[] = {"a",   "an",   "and", "are",  "can", "did",  "do",  "does", "for",
-                                        "how", "i",    "in",  "is",   "it",  "me",   "my",  "of",   "on",
-                                        "so",  "that", "the", "this", "to",  "what", "why", "with", NULL};
+  static const char *const fillers[] = {"a",    "an",    "and", "are",  "can", "did",  "do", "does",
+                                        "for",  "how",   "i",   "in",   "is",  "it",   "me", "my",
+                                        "of",   "on",    "so",  "that", "the", "this", "to", "was",
+                                        "what", "where", "why", "with", NULL};
   g_autofree char *valid = g_utf8_make_valid(question, -1);
   g_auto(GStrv) words = g_str_tokenize_and_fold(valid, NULL, NULL);
   GString *match = g_string_new(NULL);

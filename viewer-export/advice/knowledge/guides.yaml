@@ -13,6 +13,66 @@ start:
     ./app
     partrace advise
 
+building:
+  summary: Build a project for recording
+  questions: compile build link an MPI OpenMP pthreads C++ project, cmake, make, makefile, autoconf, configure, mpicc, compiler flags
+  text: |
+    pclang and pclang++ take clang's flags, and need -fparallel-trace both to compile and to link. --mpi adds
+    MPI, and -fopenmp OpenMP. For make or configure, set CC='pclang -fparallel-trace'. For CMake, set
+    CC=pclang and CFLAGS=-fparallel-trace. CXX and CXXFLAGS are alike.
+  example: pclang --mpi -fparallel-trace -O2 ring.c -o ring
+
+limits:
+  summary: What cannot be recorded or replayed
+  questions: supported, unsupported, limitations, languages, Fortran, gcc, libgomp, GPU, CUDA, checkpoints
+  text: |
+    C and C++ with threads, libomp and MPI replay, if pclang built them. Code from another compiler may be
+    linked in, and is exact when it is free of races. Fortran, GCC's libgomp, GPUs and memory that another
+    process writes are not recorded. There are no checkpoints. info lists what a run used that cannot be replayed.
+  example: partrace info
+
+traces:
+  summary: Where traces go, and how to list, delete or do without them
+  questions: trace folder directory, stored saved, list delete remove clean old traces, no trace written or missing, turn recording off, disable
+  text: |
+    A trace is the folder that one run records: partrace/NAME-N in the working directory, or where root= or
+    dir= in PARTRACE_OPTIONS say. partrace/latest links to the newest. ls lists them and rm deletes them.
+    There is none with record=0, after a good run with keep=failed, or if the program was linked without
+    -fparallel-trace.
+  example: |
+    partrace ls
+    PARTRACE_OPTIONS=record=0 ./app
+
+replaying:
+  summary: Run a recorded execution again
+  questions: replay a run, rerun, repeat the same execution again, output files of a replay, overwrite
+  text: |
+    replay runs the program again with the recorded schedule, messages and inputs, and starts mpirun itself.
+    It never changes your files: what the program writes goes to a scratch folder, or to --output-dir.
+  example: partrace replay --output-dir results
+
+comparing:
+  summary: See what a change did to the times
+  questions: compare two runs or versions, before and after, performance regression
+  text: report --compare takes the earlier trace, and says how the run's and the functions' times have changed.
+  example: partrace report --compare partrace/app-1 partrace/app-2
+
+querying:
+  summary: Ask your own question, or list the events
+  questions: SQL query, database, tables, list print the events, log of a thread
+  text: sql runs a query on tables of calls, messages, locks and more. dump prints the events themselves.
+  example: partrace sql --tables
+
+suppressing:
+  summary: Leave out known findings, and run check in CI
+  questions: ignore suppress silence a finding or warning, false positive, benign race, CI, continuous integration, SARIF
+  text: |
+    --suppress takes a file of KIND:PATTERN lines. check exits with 66 if an error remains, and --sarif
+    writes the findings for a CI system.
+  example: |
+    echo 'data-race:statistics' > suppressions.txt
+    partrace check --suppress suppressions.txt
+
 slow:
   summary: Find out where a slow run spends its time
   questions: why is my program slow, slower, performance, bottleneck, hot spot, profile, speed up, faster, takes long, where does the time go, self time, total time

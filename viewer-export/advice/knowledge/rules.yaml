@@ -33,17 +33,30 @@ deadlocked:
   alternative: "`partrace replay --gdb {trace}` stops with every thread where it was"
 
 hung:
-  about: A run that was killed, or still runs, has long been waiting in a call
+  about: A run that was killed, or still runs, has all its threads waiting, one of them for long
   query: >
     SELECT 90 AS score, event, rank, thread, call, site, time, (SELECT count(*) FROM blocked) AS waiting
     FROM blocked, job
-    WHERE NOT EXISTS (SELECT 1 FROM blocked WHERE in_cycle) AND time >= min(duration / 4, 1e10)
+    WHERE NOT EXISTS (SELECT 1 FROM blocked WHERE in_cycle) AND NOT computing AND time >= min(duration / 4, 1e10)
     ORDER BY call LIKE '%join', time DESC LIMIT 1
   finding: The run seems to have hung; thread {rank}.{thread} has not returned from {call} at {site}
   evidence: "It had waited for {time:time} at the trace's end. Threads inside a call: {waiting}"
   next: partrace stacks {trace}
   view: The concurrency graph of `partrace view {trace}` shows who waits for whom
   alternative: "`partrace check --no-replay {trace}` looks for the message or unlock that never came"
+
+# To wait in a join while others work is what a main thread is for.
+held-up:
+  about: A thread has long been waiting at the end of a killed or running job, while others compute or spin
+  query: >
+    SELECT 40 AS score, event, rank, thread, call, site, time, computing FROM blocked, job
+    WHERE NOT in_cycle AND computing AND call NOT LIKE '%join' AND time >= max(1e9, min(duration / 4, 1e10))
+    ORDER BY time DESC LIMIT 1
+  finding: Thread {rank}.{thread} has long been in {call} at {site}, while others compute or spin
+  evidence: "It had waited for {time:time} at the trace's end. Threads outside a call: {computing}"
+  next: partrace stacks {trace}
+  view: The concurrency graph of `partrace view {trace}` shows who waits for whom
+  alternative: "`partrace replay --gdb {trace}` stops with every thread where it was"
 
 killed:
   about: A signal from outside ended the run
@@ -116,9 +129,10 @@ late-arrival:
 serial:
   about: OpenMP threads are idle while one runs the code between regions
   query: >
-    SELECT 70.0 * time / busy_time AS score, 1.0 * time / busy_time AS share, waits.*
+    SELECT 70.0 * time / busy_time AS score, 1.0 * time / busy_time AS share, waits.*,
+      coalesce('before ' || cause_site, 'after its last region') AS place
     FROM waits, job WHERE cause = 'idle' AND time > max(busy_time / 5, 1e6) ORDER BY time DESC LIMIT 1
-  finding: The team is idle during the serial code before {cause_site}
+  finding: The team is idle during the serial code {place}
   evidence: "{time:time} in all, {share:percent} of the threads' time"
   next: partrace report --critical-path {trace}
   view: The time-space chart of `partrace view {trace}`

@@ -27,6 +27,8 @@ static void *run(void *is_second) {
   }
   if (!strcmp(trouble, "hung"))
     pthread_mutex_lock(&first);
+  for (volatile unsigned turns = 0; !strcmp(trouble, "busy") && is_second; turns++)
+    continue;
   return NULL;
 }
 
