@@ -2,9 +2,9 @@
 #include "driver/partrace/json.h"
 
 static json_object *set_object(json_object *parent, const char *key) {
-  json_object *object = json_object_new_object();
-  json_set(parent, key, object);
-  return object;
+  json_object *value = json_object_new_object();
+  json_set(parent, key, value);
+  return value;
 }
 
 static json_object *set_array(json_object *parent, const char *key) {
@@ -14,9 +14,9 @@ static json_object *set_array(json_object *parent, const char *key) {
 }
 
 static json_object *push_object(json_object *array) {
-  json_object *object = json_object_new_object();
-  json_object_array_add(array, object);
-  return object;
+  json_object *value = json_object_new_object();
+  json_object_array_add(array, value);
+  return value;
 }
 
 // In a message, square brackets would make a link.

@@ -19,7 +19,7 @@ static char *name_trace(const struct trace *trace) {
 }
 
 char *check_replay_command(const struct trace *trace, const struct finding *finding) {
-  for (guint i = 0; i < finding->locations->len; i++) {
+  for (guint i = 0; i < finding->locations->len && !trace->imported; i++) {
     const struct finding_location *location = finding->locations->pdata[i];
     const struct trace_thread *thread = location->event.thread;
     if (!location->stop && (!thread || location->event.index >= trace_count_replayable(thread)))

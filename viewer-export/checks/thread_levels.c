@@ -150,8 +150,9 @@ static void follow_openmp(struct caller *caller, const struct seen_call *call, i
       caller->phase = (struct phase){.region = role == ROLE_omp_fork ? call->argument : (uint64_t)result};
       caller->has_team = role == ROLE_omp_fork && result > 1;
     }
-  } else if (role == ROLE_omp_join && caller->depth && !--caller->depth) {
-    *caller = (struct caller){.last = caller->last};
+  } else if (role == ROLE_omp_join && caller->depth) {
+    if (--caller->depth == 0)
+      *caller = (struct caller){.last = caller->last};
   } else if (role == ROLE_omp_barrier && caller->depth == 1 && !result) {
     caller->phase.barriers++;
   } else if (caller->depth == 1 && (role == ROLE_omp_sections || (role == ROLE_omp_single && !result))) {

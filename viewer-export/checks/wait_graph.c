@@ -192,7 +192,7 @@ static void solve(const GPtrArray *nodes) {
 struct wait_graph wait_graph_make(const struct trace *trace, const GArray *whereabouts, const GPtrArray *ends,
                                   const struct history *history) {
   g_autoptr(GHashTable) by_thread = g_hash_table_new(NULL, NULL);
-  g_autofree struct wait_node **processes = g_new(struct wait_node *, trace->rank_count);
+  struct wait_node **processes = g_new(struct wait_node *, trace->rank_count);
   struct wait_graph graph = {g_ptr_array_new_with_free_func(free_node),
                              g_new(struct wait_node *, trace->rank_count)};
   struct builder builder = {graph, ends, history, by_thread, processes};
@@ -206,6 +206,7 @@ struct wait_graph wait_graph_make(const struct trace *trace, const GArray *where
   }
   for (guint i = 0; i < whereabouts->len; i++)
     add_needs(&builder, graph.nodes->pdata[i]);
+  g_free((void *)processes);
   solve(graph.nodes);
   return graph;
 }

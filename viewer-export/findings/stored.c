@@ -22,9 +22,9 @@ static json_object *add_array(json_object *object, const char *key) {
 }
 
 static json_object *append_object(json_object *array) {
-  json_object *object = json_object_new_object();
-  json_object_array_add(array, object);
-  return object;
+  json_object *value = json_object_new_object();
+  json_object_array_add(array, value);
+  return value;
 }
 
 static void write_frame(json_object *object, const struct symbols_frame *frame) {
@@ -36,7 +36,7 @@ static void write_frame(json_object *object, const struct symbols_frame *frame) 
 
 static void write_location(json_object *object, const struct finding_location *location) {
   const struct symbols_frame *source = finding_source(location);
-  write_frame(object, source ? source : &(struct symbols_frame){0});
+  write_frame(object, source ? source : &(struct symbols_frame){.file = ""});
   g_autofree char *event = finding_event_name(location);
   set_text(object, "event", event);
   if (event) {

@@ -74,7 +74,7 @@ static char *add_line(GArray *suppressions, char *line) {
 
 // It may be a pipe, or endless.
 static char *read_text(const char *path, GError **error) {
-  g_autofree char *text = g_malloc0(SUPPRESSIONS_MAX_FILE_SIZE + 2);
+  char *text = g_malloc0(SUPPRESSIONS_MAX_FILE_SIZE + 2);
   FILE *file = fopen(path, "re");
   size_t size = file ? fread(text, 1, SUPPRESSIONS_MAX_FILE_SIZE + 1, file) : 0;
   const char *problem = NULL;
@@ -86,19 +86,22 @@ static char *read_text(const char *path, GError **error) {
     problem = "it is not text in UTF-8";
   if (file)
     (void)fclose(file);
-  if (problem)
-    g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED, "cannot read %s: %s", path, problem);
-  return problem ? NULL : g_steal_pointer(&text);
+  if (!problem)
+    return text;
+  g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED, "cannot read %s: %s", path, problem);
+  g_free(text);
+  return NULL;
 }
 
 bool suppressions_read(GArray *suppressions, const char *path, GError **error) {
   static const char byte_order_mark[] = "\xef\xbb\xbf";
-  g_autofree char *text = read_text(path, error);
+  char *text = read_text(path, error);
   if (!text)
     return false;
   g_auto(GStrv) lines = g_regex_split_simple(
       "\r\n?|\n", text + (g_str_has_prefix(text, byte_order_mark) ? strlen(byte_order_mark) : 0), G_REGEX_RAW,
       0);
+  g_free(text);
   for (guint i = 0; lines[i]; i++) {
     g_autofree char *problem = add_line(suppressions, lines[i]);
     if (problem) {

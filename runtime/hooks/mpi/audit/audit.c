@@ -153,8 +153,11 @@ static void update_objects(struct audit *audit) {
     add_object(audit, *ARGUMENT(const void **, i), kind);
     has_changed = true;
   }
-  if (audit->freed && !audit->freed->name && audit->freed->references && !--audit->freed->references)
-    audit->freed->origin = audit->origin;
+  struct object *freed = audit->freed;
+  if (freed && !freed->name && freed->references) {
+    freed->references--;
+    freed->origin = freed->references ? freed->origin : audit->origin;
+  }
   if (has_changed && !audit->call->is_logged)
     audit_remark(audit, EVENT_mpi_object, &(struct event_mpi_object){0});
 }
@@ -177,7 +180,7 @@ static void forget_results(const struct gate_call *call) {
 
 void audit_overlook(const struct gate_call *call, bool has_returned) {
   const struct rule *rule = &rules[call->call];
-  if (!thread_self || !library.active)
+  if (!thread_self)
     return;
   if (has_returned && !rule->argument_count)
     forget_results(call);

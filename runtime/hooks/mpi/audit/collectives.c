@@ -58,9 +58,10 @@ static void finish(struct exchange *exchange) {
   int64_t *shares = count * sizeof *few > sizeof few ? library_allocate(count * sizeof *few) : few;
   for (size_t i = 0; i < count; i++)
     shares[i] = i < sent ? exchange->out.items[i] : exchange->in.items[i - sent];
-  exchange->meeting.shares = (struct list){shares, count};
-  exchange->meeting.sent_count = sent;
-  meetings_log(audit, exchange->meeting);
+  struct event_mpi_meeting meeting = exchange->meeting;
+  meeting.shares = (struct list){shares, count};
+  meeting.sent_count = sent;
+  meetings_log(audit, meeting);
   if (shares != few)
     free(shares);
   if (exchange->out.items != exchange->out.one)

@@ -55,7 +55,7 @@ static void set_out(struct loan *loan, bool is_out) {
 }
 
 static void drop(struct loan *loan) {
-  if (loan->holders && --loan->holders)
+  if (loan->holders-- > 1)
     return;
   free(loan->pieces);
   free(loan);

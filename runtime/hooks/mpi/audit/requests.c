@@ -99,10 +99,9 @@ void requests_complete(struct audit *audit, const void *handle, bool is_freed) {
 static void log_names(struct audit *audit, enum event_kind kind, const int64_t *names, size_t count) {
   for (size_t done = 0; done < count; done += LOG_MAX_LIST) {
     struct list piece = {names + done, count - done < LOG_MAX_LIST ? count - done : LOG_MAX_LIST};
-    if (kind == EVENT_mpi_await)
-      audit_remark(audit, kind, &(struct event_mpi_await){.requests = piece});
-    else
-      audit_remark(audit, kind, &(struct event_mpi_completed){.requests = piece});
+    struct event_mpi_await awaited = {.requests = piece};
+    struct event_mpi_completed done_with = {.requests = piece};
+    audit_remark(audit, kind, kind == EVENT_mpi_await ? (void *)&awaited : &done_with);
   }
 }
 
