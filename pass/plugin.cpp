@@ -1,4 +1,5 @@
 // The entry point for clang, lld and opt. Instrumentation comes last, so that vectorisation survives.
+#include "pass/library_waits.h"
 #include "pass/model.h"
 #include "pass/module.h"
 #include "pass/openmp.h"
@@ -22,6 +23,14 @@ struct KeepNamesPass : PassInfoMixin<KeepNamesPass> {
   static bool isRequired() { return true; }
 };
 
+struct LibraryWaitsPass : PassInfoMixin<LibraryWaitsPass> {
+  static PreservedAnalyses run(Module &module, ModuleAnalysisManager & /*analyses*/) {
+    inlineLibraryWaits(module);
+    return PreservedAnalyses::none();
+  }
+  static bool isRequired() { return true; }
+};
+
 struct MarkOpenMPPass : PassInfoMixin<MarkOpenMPPass> {
   static PreservedAnalyses run(Module &module, ModuleAnalysisManager & /*analyses*/) {
     markOpenMP(module);
@@ -37,6 +46,7 @@ void registerPasses(PassBuilder &builder) {
     *phase = Phase::Compile;
     passes.addPass(KeepNamesPass());
     passes.addPass(ModelPass());
+    passes.addPass(LibraryWaitsPass());
     passes.addPass(MarkOpenMPPass());
   });
   auto instrument = [phase](ModulePassManager &passes, OptimizationLevel) {

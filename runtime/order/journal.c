@@ -3,11 +3,13 @@
 #include "runtime/log/frames.h"
 #include "runtime/order/lanes.h"
 #include "runtime/order/position.h"
+#include "runtime/os/clock.h"
 #include "runtime/os/patience.h"
 
 // A frozen thread may hold a lock that the ending one still needs, so neither waits for ever.
 #define FREEZE_TIME (5ULL * SECOND)
 #define STOP_TIME (2ULL * SECOND)
+#define LONG_FLUSH_TIME (10ULL * MILLISECOND)
 
 _Atomic bool journal_has_closer;
 static RUNTIME_TLS bool is_closer;
@@ -36,9 +38,21 @@ void journal_close(struct thread *self) {
     journal_change_depth(self, -1);
 }
 
+// The event that needed the room follows, and so gets this time too. A frame that is only old is written
+// quickly, and at most once a second.
+static void note_flush(struct thread *self, uint64_t start, bool was_full) {
+  uint64_t now = clock_now();
+  if (now > start + (was_full ? 0 : LONG_FLUSH_TIME))
+    writer_append(&self->writer, EVENT_flush, now, &(struct event_flush){.wait_time = now - start});
+}
+
 static void append(struct thread *self, enum event_kind kind, uint64_t time, const void *fields) {
+  uint32_t sequence = self->writer.sequence;
+  uint32_t size = self->writer.size;
   if (writer_make_room(&self->writer, kind, time, fields))
     summary_write(self, time);
+  if (self->writer.sequence != sequence)
+    note_flush(self, time, size > WRITER_CAPACITY / 2);
   writer_append(&self->writer, kind, time, fields);
   summary_note(self, kind, fields);
 }

@@ -146,7 +146,7 @@ void refiner_pass_events(uint64_t count) {
 static const struct event *peek_call(void) {
   const struct event *event = NULL;
   while ((event = peek()) &&
-         (event->kind == EVENT_polls ||
+         (event->kind == EVENT_polls || event->kind == EVENT_flush ||
           (event->kind == EVENT_retimed && event->as.retimed.position <= __partrace_tls.mark)))
     pass();
   return event;

@@ -24,6 +24,9 @@ struct mail {
       uint64_t instance;
       uint32_t expected; // members in all
       bool has_two_groups;
+      uint32_t thread; // these are as in struct model_member
+      uint32_t site;
+      enum call_id call;
     } member;
     struct {
       uint64_t key;
@@ -33,6 +36,14 @@ struct mail {
     } link;
   };
 };
+
+// It arrives and waits in the call of `point`.
+static inline struct mail mail_of_member(struct model_point point, struct event_mpi_collective collective,
+                                         uint64_t instance, uint32_t expected) {
+  return (struct mail){MAIL_MEMBER, .point = point,
+                       .member = {collective, instance, expected, .thread = point.thread->index,
+                                  point.site->id, point.call->id}};
+}
 
 // One process's sends, which wait here in order until they are complete.
 struct outbox {

@@ -116,10 +116,12 @@ void meetings_deliver(struct meetings *meetings, const struct mail *mail) {
   }
   meetings->recent = meeting;
   meetings->waiting++;
-  if (meeting->members &&
-      g_array_append_vals(meeting->members, &(struct model_member){mail->point, mail->member.collective}, 1)
-              ->len >= mail->member.expected)
-    close_meeting(meetings, meeting);
+  if (meeting->members) {
+    struct model_member member = {mail->point, mail->member.thread, mail->member.site, mail->member.call,
+                                  mail->member.collective};
+    if (g_array_append_val(meeting->members, member)->len >= mail->member.expected)
+      close_meeting(meetings, meeting);
+  }
   limit_waiting(meetings, mail->point.time);
 }
 

@@ -54,6 +54,18 @@ static void emit_message(const struct messages *messages, const struct envelope 
                                  receive->request, receive->start, send->end});
 }
 
+static void emit_unreceived(const struct messages *messages, const struct envelope *envelope,
+                            const struct half *send) {
+  const struct emitter *emitter = messages->emitter;
+  const struct model_filter *filter = &emitter->model->filter;
+  if (emitter->sink->unreceived && send->start.time >= filter->from && send->start.time <= filter->to)
+    emitter->sink->unreceived(
+        emitter->sink->context,
+        &(struct model_link){MODEL_MESSAGE, send->start, .object = envelope->communicator, envelope->tag,
+                             send->bytes, .send_request = send->request, .completed = send->end},
+        emitter->process->rank);
+}
+
 // The earliest pending receive that may come before all of the channel's completed ones.
 static struct half *find_obstacle(const struct messages *messages, const struct channel *channel) {
   struct half *earliest = channel->receives.head->data;
@@ -173,13 +185,16 @@ void messages_deliver(struct messages *messages, const struct mail *send) {
     return;
   struct envelope envelope = {send->send.communicator, send->point.thread->rank, send->send.tag};
   struct channel *channel = channels_obtain(&messages->channels, &envelope);
-  if (messages->has_ended && channel->sends.length >= channel->receives.length + messages->wildcards)
-    return;
   struct half *half = half_new();
   half->request = send->send.request;
   half->bytes = send->send.bytes;
   half->start = send->point;
   half->end = send->send.completed;
+  if (messages->has_ended && channel->sends.length >= channel->receives.length + messages->wildcards) {
+    emit_unreceived(messages, &envelope, half);
+    half_free(half);
+    return;
+  }
   channels_enqueue(&messages->channels, &channel->sends, half);
   settle(messages, channel);
 }
@@ -301,6 +316,10 @@ void messages_finish(struct messages *messages) {
       if (channel->completed)
         g_array_append_val(messages->unsettled, channel->envelope);
     settle(messages, NULL);
+    g_hash_table_iter_init(&iterator, messages->channels.all);
+    for (struct channel *channel; g_hash_table_iter_next(&iterator, (void **)&channel, NULL);)
+      for (const GList *send = channel->sends.head; send; send = send->next)
+        emit_unreceived(messages, &channel->envelope, send->data);
   }
   give_up(messages);
   channels_finish(&messages->channels);

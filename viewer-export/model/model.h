@@ -158,9 +158,14 @@ struct model_link {
   struct model_point completed; // in the call that completed the send; without a thread if none was seen
 };
 
-// One rank's part in a collective call: from `point.since` to `point.time`.
+// One rank's part in a collective call. It arrives at `point.since`, and can wait from `point.entered` to
+// `point.time`.
 struct model_member {
   struct model_point point;
+  // Of the arrival; it differs from the point only where a later call completes a nonblocking one.
+  uint32_t thread; // by index
+  uint32_t site;
+  enum call_id call;
   struct event_mpi_collective collective;
 };
 
@@ -230,10 +235,15 @@ struct model_sink {
   void (*counter)(void *context, const struct model_counter *counter);
   void (*communicator)(void *context, const struct model_communicator *communicator);
   void (*collective)(void *context, const struct model_collective *collective);
+  // At the end, each message for which the trace has no receive; it has no `to`. Needs `link`.
+  void (*unreceived)(void *context, const struct model_link *message, uint32_t receiver);
 
   const char *work;          // what progress calls the reading; may be null
   bool takes_internal_calls; // the recorder's own work, as calls with ROLE_internal
-  bool takes_early_links;    // leaves an arrival before its departure where it is
+  // Nonblocking collectives come again with their completions, and the other meetings of rendezvous.h come
+  // too. The `communicator` of all these is only a key.
+  bool takes_all_meetings;
+  bool takes_early_links; // leaves an arrival before its departure where it is
   // Items come in the order in which they complete, but messages, named links and collectives may be late.
   // With this, reading is much faster: processes keep only roughly in step, and a thread's functions, regions
   // and marks may come early.

@@ -99,6 +99,8 @@ static void close_call(struct timeline *timeline, struct stack_frame *frame, uin
   frame->state.call.result = result;
   if (frame->state.call.communicator || frame->state.call.sent.messages)
     traffic_end_call(&timeline->shared->traffic, frame, timeline->stack.now);
+  if (timeline->shared->traffic.rendezvous)
+    rendezvous_end_call(timeline->shared->traffic.rendezvous, &timeline->remarks, frame, timeline->stack.now);
   stack_close(&timeline->stack, frame);
 
   // OpenMP's roles are the last.
@@ -147,6 +149,15 @@ static void add_transfer(struct timeline *timeline, const struct trace_event *ev
                  event->time - MIN(event->time, transfer->wait_time));
   frame->state.transfer = (struct model_transfer){transfer->address, transfer->lines, transfer->is_write,
                                                   (void *)sources->data, sources->len};
+  stack_advance(&timeline->stack, event->time);
+  stack_close(&timeline->stack, frame);
+}
+
+static void add_flush(struct timeline *timeline, const struct trace_event *event) {
+  static const struct trace_call flush = {"log flush", CALL_COUNT, ROLE_internal, UINT64_MAX};
+  struct stack_frame *frame = stack_open(&timeline->stack, MODEL_CALL, find_site(timeline, 0),
+                                         event->time - MIN(event->time, event->as.flush.wait_time));
+  frame->state.call = (struct model_call){.function = &flush};
   stack_advance(&timeline->stack, event->time);
   stack_close(&timeline->stack, frame);
 }
@@ -267,6 +278,16 @@ void timeline_apply(struct timeline *timeline, const struct trace_event *event) 
   case EVENT_transfer:
     add_transfer(timeline, event);
     break;
+  case EVENT_mpi_meeting:
+  case EVENT_mpi_completed:
+  case EVENT_mpi_window:
+  case EVENT_mpi_epoch:
+  case EVENT_mpi_ticket:
+    rendezvous_take_remark(&timeline->shared->traffic, &timeline->remarks, event);
+    break;
+  case EVENT_flush:
+    add_flush(timeline, event);
+    break;
   case EVENT_polls:
     add_instant(timeline, event->time,
                 (struct model_instant){MODEL_POLLS, .site = timeline->last_call_site,
@@ -308,6 +329,7 @@ void timeline_finish(struct timeline *timeline) {
   regions_finish(stack, &timeline->tracks);
   stack_finish(stack);
   g_clear_pointer(&timeline->members, g_array_unref);
+  g_clear_pointer(&timeline->remarks.peers, g_array_unref);
 }
 
 void timeline_peek(const struct timeline *timeline) {

@@ -6,7 +6,7 @@
 #include "viewer-export/model/counters.h"
 #include "viewer-export/model/locks.h"
 #include "viewer-export/model/regions.h"
-#include "viewer-export/model/traffic.h"
+#include "viewer-export/model/rendezvous.h"
 
 enum { TIMELINES_REMEMBERED = 64 };
 
@@ -27,6 +27,7 @@ struct timeline {
   struct model_point start;
   struct model_point end;
   struct tracks tracks;
+  struct remarks remarks;
   GArray *members; // of int64_t: the communicator that is being described, or null
 };
 
@@ -48,7 +49,7 @@ struct timelines {
 void timeline_apply(struct timeline *timeline, const struct trace_event *event);
 static inline bool timeline_is_private(enum event_kind kind) {
   return kind == EVENT_enter || kind == EVENT_leave || kind == EVENT_estimated_enter ||
-         kind == EVENT_region_begin || kind == EVENT_region_end || kind == EVENT_mark;
+         kind == EVENT_region_begin || kind == EVENT_region_end || kind == EVENT_mark || kind == EVENT_flush;
 }
 // Whether the begin of this call is such an event too.
 bool timeline_begins_privately(const struct timeline *timeline, uint64_t call);

@@ -1,5 +1,7 @@
 #include "viewer-export/model/traffic.h"
 
+#include "viewer-export/model/rendezvous.h"
+
 struct communicator {
   uint64_t collectives; // so far
   uint32_t present;     // members that the model has
@@ -19,6 +21,7 @@ struct traffic traffic_start(struct emitter *emitter, GArray *const *sent, uint6
 void traffic_finish(struct traffic *traffic) {
   outbox_finish(&traffic->outbox, *traffic->sent);
   g_clear_pointer(&traffic->messages, messages_finish);
+  g_clear_pointer(&traffic->rendezvous, rendezvous_free);
   meetings_finish(traffic->meetings);
   g_hash_table_unref(traffic->communicators);
 }
@@ -143,15 +146,24 @@ void traffic_end_call(struct traffic *traffic, const struct stack_frame *frame, 
   enum call_role role = call->function->role;
   if (call->sent.messages && (role == ROLE_mpi_send || role == ROLE_mpi_send_receive))
     outbox_complete(&traffic->outbox, frame->request, point_in(frame, time), *traffic->sent);
-  if (!call->is_collective || !call->communicator || !traffic->emitter->sink->collective ||
-      time >= traffic->stop)
+  if (!call->is_collective || !call->communicator || !traffic->emitter->sink->collective)
     return;
   const struct communicator *communicator = obtain_communicator(traffic, call->communicator);
-  struct mail mail = {
-      MAIL_MEMBER, meetings_find_home(traffic->emitter->model, call->communicator, call->instance),
-      point_in(frame, time),
-      .member = {call->collective, call->instance, communicator->present, communicator->has_two_groups}};
-  g_array_append_val(*traffic->sent, mail);
+  struct mail member =
+      mail_of_member(point_in(frame, time), call->collective, call->instance, communicator->present);
+  member.member.has_two_groups = communicator->has_two_groups;
+  traffic_send_member(traffic, member);
+}
+
+uint32_t traffic_count_members(const struct traffic *traffic, uint64_t communicator) {
+  return obtain_communicator(traffic, communicator)->present;
+}
+
+void traffic_send_member(const struct traffic *traffic, struct mail member) {
+  member.home = meetings_find_home(traffic->emitter->model, member.member.collective.communicator,
+                                   member.member.instance);
+  if (member.point.time < traffic->stop)
+    g_array_append_val(*traffic->sent, member);
 }
 
 void traffic_add_link_end(struct traffic *traffic, const struct trace_event *event,

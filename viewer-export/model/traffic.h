@@ -13,8 +13,9 @@ struct traffic {
   struct outbox outbox;
   struct messages *messages; // null if the sink takes no links
   struct meetings *meetings;
-  GHashTable *communicators; // by id
-  GHashTable *announced;     // the ids that any process has emitted; null if the processes are read apart
+  struct rendezvous *rendezvous; // null until the first remark, and unless the sink takes all meetings
+  GHashTable *communicators;     // by id
+  GHashTable *announced;         // the ids that any process has emitted; null if the processes are read apart
 };
 
 struct traffic traffic_start(struct emitter *emitter, GArray *const *sent, uint64_t stop);
@@ -23,6 +24,9 @@ void traffic_apply(struct traffic *traffic, struct stack *stack, const struct tr
                    GArray **members);
 // The call is about to close, at `time`.
 void traffic_end_call(struct traffic *traffic, const struct stack_frame *frame, uint64_t time);
+// Those that the model has.
+uint32_t traffic_count_members(const struct traffic *traffic, uint64_t communicator);
+void traffic_send_member(const struct traffic *traffic, struct mail member);
 void traffic_add_link_end(struct traffic *traffic, const struct trace_event *event, struct model_point point);
 
 void traffic_deliver(struct traffic *traffic, const struct mail *mail);

@@ -200,34 +200,44 @@ static void take_state(void *context, const struct model_state *state) {
     add_call(rows, state, self);
 }
 
-static void add_message(struct rows *rows, const struct model_link *link) {
+static struct messages_row describe_send(const struct model_link *link, uint32_t receiver) {
   const struct model_point *from = &link->from;
+  return (struct messages_row){
+      EVENT_CELLS(from->thread, from->event),
+      .sender = cell_integer(from->thread->rank),
+      .receiver = cell_integer(receiver),
+      .tag = cell_integer(link->tag),
+      .communicator = cell_address(link->object),
+      .sent_bytes = cell_count(link->bytes),
+      .send_time = cell_count(from->time),
+      .send_call = cell_text(from->call ? from->call->name : NULL),
+      SITE_CELLS(from->site),
+  };
+}
+
+static void take_unreceived(void *context, const struct model_link *link, uint32_t receiver) {
+  struct messages_row row = describe_send(link, receiver);
+  add(context, TABLE_messages, &row);
+}
+
+static void add_message(struct rows *rows, const struct model_link *link) {
   const struct model_point *to = &link->to;
-  add(rows, TABLE_messages,
-      &(struct messages_row){
-          EVENT_CELLS(from->thread, from->event),
-          .sender = cell_integer(from->thread->rank),
-          .receiver = cell_integer(to->thread->rank),
-          .receiver_thread = cell_integer(to->thread->recorded->number),
-          .tag = cell_integer(link->tag),
-          .communicator = cell_address(link->object),
-          .sent_bytes = cell_count(link->bytes),
-          .posted_bytes = cell_count(link->posted_bytes),
-          .send_time = cell_count(from->time),
-          .post_time = cell_count(to->since),
-          .receive_time = cell_count(to->time),
-          .duration = cell_count(to->time - from->time),
-          .send_call = cell_text(from->call ? from->call->name : NULL),
-          SITE_CELLS(from->site),
-          .receive_event = cell_event(to->thread, to->event),
-          .receive_call = cell_text(to->call ? to->call->name : NULL),
-          .receive_site = cell_site(place_of(to->site)),
-          .receive_file = cell_text(place_of(to->site)->file),
-          .receive_line = cell_line(place_of(to->site)),
-          .post_site = link->posted.site ? cell_site(place_of(link->posted.site)) : (struct cell){0},
-          .post_event =
-              link->posted.thread ? cell_event(link->posted.thread, link->posted.event) : (struct cell){0},
-      });
+  struct messages_row row = describe_send(link, to->thread->rank);
+  row.receiver_thread = cell_integer(to->thread->recorded->number);
+  row.posted_bytes = cell_count(link->posted_bytes);
+  row.post_time = cell_count(to->since);
+  row.receive_time = cell_count(to->time);
+  row.duration = cell_count(to->time - link->from.time);
+  row.receive_event = cell_event(to->thread, to->event);
+  row.receive_call = cell_text(to->call ? to->call->name : NULL);
+  row.receive_site = cell_site(place_of(to->site));
+  row.receive_file = cell_text(place_of(to->site)->file);
+  row.receive_line = cell_line(place_of(to->site));
+  if (link->posted.thread) {
+    row.post_site = cell_site(place_of(link->posted.site));
+    row.post_event = cell_event(link->posted.thread, link->posted.event);
+  }
+  add(rows, TABLE_messages, &row);
 }
 
 static void take_link(void *context, const struct model_link *link) {
@@ -327,6 +337,7 @@ bool rows_fill(sqlite3 *database, unsigned wanted, struct model *model, GError *
                             .instant = take_instant,
                             .counter = take_counter,
                             .communicator = take_communicator,
+                            .unreceived = take_unreceived,
                             .takes_internal_calls = true};
   if (!*error && model_read(model, &sink, error))
     add_functions(&rows);

@@ -47,7 +47,7 @@ char *sheet_find_source_folder(const struct trace *trace) {
   size_t length = 0;
   for (guint i = 0; i < trace->sites->len; i++) {
     const char *file = ((const struct trace_site *)trace->sites->pdata[i])->file;
-    if (*file != '/' || place_is_in_system_header(file))
+    if (*file != '/' || system_header_name(file))
       continue;
     if (!first)
       length = strlen(first = file);
@@ -58,8 +58,8 @@ char *sheet_find_source_folder(const struct trace *trace) {
 }
 
 static const char *shorten(const struct printer *printer, const char *file) {
-  if (place_is_in_system_header(file))
-    return g_strrstr(file, "/include/") + strlen("/include/");
+  if (system_header_name(file))
+    return system_header_name(file);
   return g_str_has_prefix(file, printer->source_folder) ? file + strlen(printer->source_folder) : file;
 }
 

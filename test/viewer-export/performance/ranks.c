@@ -7,6 +7,7 @@
 // MESSAGES:      0 1 1 4 8 MPI_Send MPI_Wait
 // MESSAGES-NEXT: 0 1 2 4 4 MPI_Ssend MPI_Recv
 // MESSAGES-NEXT: 1 0 3 4 4 MPI_Send MPI_Recv
+// MESSAGES-NEXT: 0 1 4 4 MPI_Send
 
 // A wildcard gets what it matched, and each end of a message names its call.
 // RUN: partrace sql "SELECT name, c.rank, peer, c.tag, caller FROM calls c JOIN messages m \
@@ -20,22 +21,13 @@
 // RUN:   | %holds '[list(row.values()) for row in j] == [[0, 4, 0, 2], [0, 0, 4, 2]]'
 #include "Inputs/late.h"
 
-#include <fcntl.h>
 #include <mpi.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 DEFINE_LATE(before_send)
 DEFINE_LATE(before_receive)
 DEFINE_LATE(before_probed)
 DEFINE_LATE(before_broadcast)
 DEFINE_LATE(before_sum)
-
-static volatile int *share_stage(void) {
-  int file = open("stage", O_RDWR | O_CREAT, 0600);
-  ftruncate(file, sizeof(int));
-  return mmap(NULL, sizeof(int), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-}
 
 int main(int argc, char **argv) {
   int rank;
@@ -55,6 +47,7 @@ int main(int argc, char **argv) {
     MPI_Bcast(data, 1, MPI_INT, 0, MPI_COMM_WORLD); // causes 4
     announce(stage, 5);
     MPI_Allreduce(data, data + 1, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD); // waits 5: collective
+    MPI_Send(data, 1, MPI_INT, 1, 4, MPI_COMM_WORLD);                   // which nobody receives
   } else {
     MPI_Request request;
     MPI_Irecv(data, 2, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &request);

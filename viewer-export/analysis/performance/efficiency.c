@@ -67,7 +67,7 @@ static struct span compare_rank(struct performance *performance, uint32_t first,
 
 // Such a thread, as `main` often is, takes no part in the work and no core either.
 static bool only_joins(const struct thread_times *times) {
-  return times->joining > (times->work_end - times->work_begin) / 10 * 9;
+  return !times->shares_work && times->joining > (times->work_end - times->work_begin) / 10 * 9;
 }
 
 static void compare_threads(struct performance *performance) {

@@ -1,7 +1,10 @@
 #include "viewer-export/analysis/performance/naming.h"
 
 #include "runtime/abi.h"
+#include "viewer-export/analysis/performance/statement.h"
 #include "viewer-export/trace/variables.h"
+
+#include <inttypes.h>
 
 struct lookup {
   const struct model *model;
@@ -21,10 +24,16 @@ static bool look_up(struct lookup *lookup, uint32_t thread, uint64_t address, st
   return variables_find(symbols, address, variable);
 }
 
+static char *name_by_use(const struct lookup *lookup, uint64_t address, const struct trace_site *site) {
+  g_autofree char *statement = statement_at(lookup->model->trace, site);
+  return statement ? g_strdup_printf("0x%" PRIx64 " in `%s`", address, statement) : NULL;
+}
+
 static void name_lock(struct lookup *lookup, struct lock_entry *lock) {
   struct variable variable = {0};
-  if (look_up(lookup, lock->thread, lock->object, &variable))
-    lock->name = g_strdup(variable.path);
+  lock->name = look_up(lookup, lock->thread, lock->object, &variable)
+                   ? g_strdup(variable.path)
+                   : name_by_use(lookup, lock->object, lock->site);
   variable_clear(&variable);
 }
 
@@ -54,7 +63,7 @@ static GArray *join_variables(struct lookup *lookup, const GArray *addresses) {
     const void *key = tally_obtain(&groups, lookup->model->threads[entry.thread].rank, start);
     uint32_t group = tally_index(&groups, key);
     if (group == joined->len) {
-      entry.name = is_named ? g_strdup(variable.path) : NULL;
+      entry.name = is_named ? g_strdup(variable.path) : name_by_use(lookup, entry.address, entry.site);
       entry.definition =
           is_named && variable.file ? g_strdup_printf("%s:%u", variable.file, variable.line) : NULL;
       g_array_append_val(joined, entry);

@@ -118,7 +118,8 @@ static void gather(struct gathering *gathering, GError **error) {
                                    .link = survey_take_link,
                                    .instant = survey_take_instant,
                                    .collective = rank_waits_take_collective,
-                                   .work = "analysing"},
+                                   .work = "analysing",
+                                   .takes_all_meetings = true},
                error);
   survey_clear(survey);
 }

@@ -35,6 +35,7 @@ struct thread_times {
   uint64_t work_end;
   uint32_t finalize_site;
   bool has_finalized;
+  bool shares_work; // between creating and joining a thread, it ran a function of that one's
 };
 
 // Among ranks, useful time is the time outside MPI and the recorder.
@@ -72,7 +73,7 @@ struct wait_entry {
 };
 
 struct lock_entry {
-  char *name; // of its variable; may be null
+  char *name; // of its variable, or its address and a statement that uses it; may be null
   uint64_t object;
   uint64_t acquisitions;
   uint64_t contended; // those that waited for another thread's release
@@ -88,7 +89,7 @@ struct lock_entry {
 
 // A variable, or a cache line of memory that has no name.
 struct variable_entry {
-  char *name;       // with the element or field that moved most; may be null
+  char *name;       // with the element or field that moved most, or else as a lock's
   char *definition; // FILE:LINE; may be null
   uint64_t address;
   uint64_t transfers;

@@ -2,16 +2,13 @@
 #ifndef PARTRACE_PERFORMANCE_PLACE_H
 #define PARTRACE_PERFORMANCE_PLACE_H
 
+#include "runtime/system_headers.h"
 #include "viewer-export/trace/trace.h"
-
-static inline bool place_is_in_system_header(const char *file) {
-  return g_str_has_prefix(file, "/usr/") && strstr(file, "/include/");
-}
 
 // The innermost of the site and the calls that it was inlined into that is the program's own; else the site.
 static inline const struct trace_site *place_of(const struct trace_site *site) {
   for (const struct trace_site *outer = site; site->inlined_at && outer; outer = outer->inlined_at)
-    if (!place_is_in_system_header(outer->file))
+    if (!system_header_name(outer->file))
       return outer;
   return site;
 }

@@ -24,8 +24,47 @@ void rank_waits_take_message(struct survey *survey, const struct model_link *mes
     survey_blame(survey, stay_until(completed, filter), deed_at(&message->posted), CAUSE_late_receiver);
 }
 
-static bool spreads_from_root(enum call_id call) {
-  return call == CALL_MPI_Bcast || call == CALL_MPI_Scatter || call == CALL_MPI_Scatterv;
+// Whose arrival a member needs above all.
+enum need { NEEDS_LAST, NEEDS_ROOT, NEEDS_LOWER_RANKS };
+
+static enum need need_of(enum call_id call) {
+  switch (call) {
+  case CALL_MPI_Bcast:
+  case CALL_MPI_Ibcast:
+  case CALL_MPI_Scatter:
+  case CALL_MPI_Iscatter:
+  case CALL_MPI_Scatterv:
+  case CALL_MPI_Iscatterv:
+    return NEEDS_ROOT;
+  case CALL_MPI_Scan:
+  case CALL_MPI_Iscan:
+  case CALL_MPI_Exscan:
+  case CALL_MPI_Iexscan:
+    return NEEDS_LOWER_RANKS;
+  default:
+    return NEEDS_LAST;
+  }
+}
+
+static enum wait_cause cause_of(enum call_id call) {
+  switch (call) {
+  case CALL_MPI_Barrier:
+  case CALL_MPI_Ibarrier:
+    return CAUSE_barrier;
+  case CALL_MPI_Win_lock:
+    return CAUSE_lock;
+  case CALL_MPI_Win_fence:
+  case CALL_MPI_Win_start:
+  case CALL_MPI_Win_complete:
+  case CALL_MPI_Win_wait:
+    return CAUSE_window;
+  default:
+    return CAUSE_collective;
+  }
+}
+
+static struct deed arrival_of(const struct model_member *member) {
+  return (struct deed){member->point.since, member->thread, member->site};
 }
 
 // A member that left before the last one came did not need it. That rule covers every pattern of data, as
@@ -33,29 +72,21 @@ static bool spreads_from_root(enum call_id call) {
 void rank_waits_take_collective(void *context, const struct model_collective *collective) {
   struct survey *survey = context;
   const struct model_filter *filter = &survey->model->filter;
-  struct deed last = {0};
-  struct deed root = {0};
-  for (size_t i = 0; i < collective->count; i++) {
-    const struct model_member *member = &collective->members[i];
-    struct deed arrival = {member->point.since, member->point.thread->index, member->point.site->id};
-    if (arrival.time > last.time)
-      last = arrival;
+  const struct model_member *end = collective->members + collective->count;
+  struct deed needed[] = {[NEEDS_LAST] = {0}, [NEEDS_ROOT] = {0}, [NEEDS_LOWER_RANKS] = {0}};
+  for (const struct model_member *member = collective->members; member < end; member++) {
+    if (member->point.since > needed[NEEDS_LAST].time)
+      needed[NEEDS_LAST] = arrival_of(member);
     if (member->collective.root == member->point.thread->rank)
-      root = arrival;
+      needed[NEEDS_ROOT] = arrival_of(member);
   }
-  struct deed last_before = {0}; // among the lower ranks, which a scan needs
-  for (size_t i = 0; i < collective->count; i++) {
-    struct stay stay = stay_until(&collective->members[i].point, filter);
-    stay.begin = MAX(collective->members[i].point.since, filter->from);
+  for (const struct model_member *member = collective->members; member < end; member++) {
+    struct stay stay = stay_until(&member->point, filter);
     stay.end = MIN(stay.end, filter->to);
-    enum wait_cause cause = stay.call == CALL_MPI_Barrier ? CAUSE_barrier : CAUSE_collective;
-    struct deed needed = spreads_from_root(stay.call) ? root : (struct deed){0};
-    if (stay.call == CALL_MPI_Scan || stay.call == CALL_MPI_Exscan)
-      needed = last_before;
-    if (!survey_blame(survey, stay, needed, cause))
-      survey_blame(survey, stay, last, cause);
-    if (stay.begin > last_before.time)
-      last_before = deed_of_arrival(stay);
+    if (!survey_blame(survey, stay, needed[need_of(member->call)], cause_of(member->call)))
+      survey_blame(survey, stay, needed[NEEDS_LAST], cause_of(member->call));
+    if (member->point.since > needed[NEEDS_LOWER_RANKS].time)
+      needed[NEEDS_LOWER_RANKS] = arrival_of(member);
   }
 }
 

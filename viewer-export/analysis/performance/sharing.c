@@ -8,6 +8,7 @@ enum {
   REMEMBERED_ADDRESSES = 1 << 16,
   FEW_TRANSFERS = 4,
   LISTED_ADDRESSES = 512,
+  VISITOR_BITS = 64,
 };
 
 static bool has_moved_often(const void *entry) {
@@ -16,7 +17,7 @@ static bool has_moved_often(const void *entry) {
 
 static bool is_listed(const void *entry) {
   const struct address_sums *sums = entry;
-  return !sums->key.second && has_moved_often(entry);
+  return !sums->key.second && has_moved_often(entry) && sums->has_returned;
 }
 
 void sharing_take_transfer(const struct thread_survey *taker, const struct model_state *transfer) {
@@ -35,11 +36,18 @@ void sharing_take_transfer(const struct thread_survey *taker, const struct model
   uint64_t line_writes = line->writes += transfer->transfer.is_write;
 
   struct address_sums *sums = tally_obtain(addresses, transfer->transfer.address, 0);
-  if (has_changed_hands && sums->last_thread && sums->last_thread != thread)
+  // Data that is only read goes to each thread once, which is no contention.
+  uint64_t visitor = 1ULL << transfer->thread->position % VISITOR_BITS;
+  guint threads = transfer->thread->recorded->process->threads->len;
+  bool returns = has_changed_hands && sums->visitors & visitor &&
+                 (threads <= VISITOR_BITS || line_writes || sums->transfers >= threads);
+  if (returns && sums->last_thread != thread)
     sums->after_other++;
   // The lock's last holder may well have used this address, after another had brought it the line.
-  else if (has_changed_hands && sums->last_thread && !taker->is_guarded)
+  else if (returns && !taker->is_guarded)
     sums->after_self++;
+  sums->visitors |= visitor;
+  sums->has_returned |= returns;
   sums->last_thread = thread;
   sums->transfers++;
   sums->line_writes = line_writes;
@@ -73,9 +81,10 @@ GArray *sharing_list(const struct model *model, GArray *sums) {
   GArray *entries = g_array_new(false, false, sizeof(struct variable_entry));
   for (guint i = 0; i < MIN(sums->len, LISTED_ADDRESSES); i++) {
     const struct address_sums *address = &g_array_index(sums, struct address_sums, i);
-    // What is written once and then only read moves because of its neighbours. An update can be logged
-    // as a read, so that is believed only where the neighbours' writes were seen.
-    bool is_written = address->writes > 1 || address->line_writes < FEW_TRANSFERS;
+    // What is written once and then only read moves because of its neighbours. An update can be logged as a
+    // read, so that is believed only if the neighbours' writes explain half of its moves.
+    uint64_t explained = (address->line_writes - address->writes) * __builtin_popcountll(address->visitors);
+    bool is_written = address->writes > 1 || address->after_other > 2 * explained;
     struct variable_entry entry = {
         .address = address->key.first,
         .transfers = address->transfers,

@@ -14,6 +14,8 @@ struct address_sums {
   // Transfers of the line from another thread, by who had last wanted this address.
   uint64_t after_other;
   uint64_t after_self;
+  uint64_t visitors;    // a bit for each thread that has taken it
+  bool has_returned;    // to one of them
   uint32_t last_thread; // plus 1
   struct deed access;   // the last write, or else the last read
 };

@@ -87,6 +87,8 @@ static void take_call(struct survey *survey, struct thread_survey *thread, const
   } else {
     spend(times, activity, self);
   }
+  if (call->role == ROLE_thread_create)
+    thread->last_function = 0;
   if (call->role == ROLE_thread_join)
     times->joining += self;
   if (call->role == ROLE_omp_idle && !state->call.result)
@@ -151,8 +153,9 @@ void survey_take_state(void *context, const struct model_state *state) {
     take_call(survey, thread, state, self);
     break;
   case MODEL_FUNCTION:
-    if (state->depth == 1)
-      thread->outermost_site = state->site->id;
+    thread->last_function = state->site->id;
+    if (state->depth <= OUTER_DEPTHS)
+      thread->outer_sites[state->depth - 1] = state->site->id;
     break;
   case MODEL_TRANSFER:
     spend(&thread->times, ACTIVITY_RECORDER, self);

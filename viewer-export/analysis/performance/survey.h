@@ -32,6 +32,9 @@ struct process_survey {
   uint32_t address_limit;
 };
 
+// The C++ library puts several levels around a thread's own function.
+enum { OUTER_DEPTHS = 8 };
+
 struct thread_survey {
   struct thread_profile profile;
   struct thread_times times;
@@ -40,15 +43,17 @@ struct thread_survey {
   uint32_t delay_count;
   uint32_t delay_room;
   bool has_probed;
-  bool is_guarded;         // it holds a lock that it took over from another thread
-  struct stay unfinished;  // its last wait that never returned
-  uint64_t last_poll_end;  // 0 unless its last state was a call that can poll for messages
-  uint32_t outermost_site; // of the last function that ended at depth 1
-  uint64_t woken;          // in its last condition wait; 0 if nothing woke it
-  struct stay last_stay;   // its last call of synchronisation
-  uint32_t last_depth;     // of that call
-  struct deed child_end;   // of the last task that it created and another thread ran
-  GArray *constructs;      // the state of its open OpenMP regions and tasks, by depth; may be null
+  bool is_guarded;                    // it holds a lock that it took over from another thread
+  struct stay unfinished;             // its last wait that never returned
+  uint64_t last_poll_end;             // 0 unless its last state was a call that can poll for messages
+  uint32_t outer_sites[OUTER_DEPTHS]; // of the last function that ended at each depth, from 1
+  uint32_t creation_site;
+  uint32_t last_function; // the site of the last to end, or 0 if it has created a thread since
+  uint64_t woken;         // in its last condition wait; 0 if nothing woke it
+  struct stay last_stay;  // its last call of synchronisation
+  uint32_t last_depth;    // of that call
+  struct deed child_end;  // of the last task that it created and another thread ran
+  GArray *constructs;     // the state of its open OpenMP regions and tasks, by depth; may be null
 };
 
 struct survey {

@@ -216,6 +216,18 @@ static void take_over(struct survey *survey, const struct thread_survey *thread,
   contention_take_hand_over(survey, stay, link);
 }
 
+// The line that made a thread stands for its function, if that is the C++ library's.
+static void join(struct survey *survey, struct stay stay, struct deed end) {
+  struct thread_survey *joiner = &survey->threads[stay.thread];
+  const struct thread_survey *joined = &survey->threads[end.thread];
+  for (size_t i = 0; joiner->last_function && i < OUTER_DEPTHS; i++)
+    joiner->times.shares_work |= joined->outer_sites[i] == joiner->last_function;
+  end.site = joined->outer_sites[0];
+  if (system_header_name(place_of_id(survey->model->trace, end.site)->file))
+    end.site = joined->creation_site;
+  survey_blame(survey, stay, end, CAUSE_join);
+}
+
 void thread_waits_take_link(struct survey *survey, const struct model_link *link) {
   struct thread_survey *thread = &survey->threads[link->to.thread->index];
   struct stay stay = stay_until(&link->to, &survey->model->filter);
@@ -225,13 +237,13 @@ void thread_waits_take_link(struct survey *survey, const struct model_link *link
     take_over(survey, thread, link);
     break;
   case MODEL_CREATION:
+    thread->creation_site = deed.site;
     survey_add_delay(
         survey, stay.thread,
         (struct delay){deed.time, deed.time, deed.site, deed.site, deed.thread, DELAY_BIRTH, CALL_COUNT});
     break;
   case MODEL_JOIN:
-    deed.site = survey->threads[deed.thread].outermost_site;
-    survey_blame(survey, stay, deed, CAUSE_join);
+    join(survey, stay, deed);
     break;
   case MODEL_FORK:
     // An idle worker is at no line of the program.

@@ -1,5 +1,7 @@
 // Makes one thread or rank late. It waits until the other has said that it is about to wait, and then so long
 // that the other is surely doing so.
+#include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #define UNCHECKED __attribute__((noinline, disable_sanitizer_instrumentation))
@@ -10,6 +12,13 @@ UNCHECKED static void await_stage(const volatile int *stage, int wanted) {
 }
 
 UNCHECKED static void announce(volatile int *stage, int reached) { *stage = reached; }
+
+// For ranks.
+static inline volatile int *share_stage(void) {
+  int file = open("stage", O_RDWR | O_CREAT, 0600);
+  ftruncate(file, sizeof(int));
+  return (volatile int *)mmap(NULL, sizeof(int), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+}
 
 // For a thread that is about to wait.
 __attribute__((noinline)) static void off_path(void) { usleep(1); }

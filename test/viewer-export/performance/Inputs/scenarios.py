@@ -153,6 +153,15 @@ def threads():
     expect(held, "duration thread wait", (90, 1, 0), (8, 2, 72))
 
 
+def small_share():
+    """A main thread that hardly works counts only if its work is that of the others."""
+    for function, line, count in (("work", 20, 2), ("log", 30, 1)):
+        (main,) = mains = start()
+        worker = main.spawn(2).work("work", 20, 1000)
+        main.work(function, line, 20).call("pthread_join", "thread_join", 3, 1001, argument=worker.number)
+        expect(report(function, mains)["efficiency"], "count", (count,))
+
+
 def tasks():
     (main,) = mains = start()
     helper = Thread(main.rank, 1, 0)
@@ -195,6 +204,19 @@ def sharing():
     expect(variables, "address verdict transfers stall_time line", *wanted, ("0x3008", "false sharing", 30, 30, 14))
 
 
+def read_only():
+    """Both variables are only read. The first goes to each thread once; the second's neighbour is written twice."""
+    (main,) = mains = start()
+    readers = [main.spawn(2).enter("reader", 10) for _ in range(5)]
+    for turn, reader in enumerate(readers):
+        reader.until(10 + turn).transfer(11, 0x1000, 11 + turn, is_write=False)
+    for time in (100, 200):
+        main.until(time).transfer(12, 0x2000, time + 1)
+        for turn, reader in enumerate(readers[:2], time + 2):
+            reader.until(turn).transfer(13, 0x2008, turn + 1, is_write=False)
+    expect(report("read_only", mains)["variables"], "address verdict", ("0x2008", "false sharing"))
+
+
 def guarded():
     """The reader of a queue takes the line for `head`, and then reads `tail` without a transfer."""
     (main,) = mains = start()
@@ -232,9 +254,11 @@ def proposal():
 for scenario in (
     profile,
     threads,
+    small_share,
     tasks,
     futex,
     sharing,
+    read_only,
     guarded,
     comparison,
     proposal,

@@ -121,6 +121,8 @@ def compare_rank(path, dumped):
             shown = shown_events[index]
             if name in ("site", "describe_call"):
                 definitions[name][fields["site" if name == "site" else "call"][1]] = fields
+            if "label" in fields and "name" not in fields:
+                shown["fields"].pop("name", None)  # the label's, which dump adds
             assert name == shown["kind"] and list(fields) == list(shown["fields"]), shown
             assert all(is_shown_as(*fields[key], value, definitions) for key, value in shown["fields"].items()), shown
             if stream:
