@@ -1,11 +1,13 @@
 // Lets an observer have MISS return at once from an access that it has seen before, with two registers saved.
 // An access has the tag `address + site * REPEATS_SITE_FACTOR + salt`, so a new salt forgets all.
+// Entries follow the addresses, two for each 8 bytes, so that the fields of an object share their cache
+// lines.
 #ifndef PARTRACE_DEBUG_REPEATS_H
 #define PARTRACE_DEBUG_REPEATS_H
 
-#define REPEATS_BITS 14
+#define REPEATS_BITS 17
 #define REPEATS_SITE_FACTOR 0x5bd1e995
-#define REPEATS_HASH_FACTOR 0x9e3779b97f4a7c15
+#define REPEATS_SALT_STEP 0x9e3779b97f4a7c15
 
 #ifdef __ASSEMBLER__
 // clang-format off
@@ -18,16 +20,18 @@
   mov 16(%rsp), %rax
   movslq 3(%rax), %rcx
   lea 7(%rax, %rcx), %rax
+  mov %eax, %ecx
   imul $REPEATS_SITE_FACTOR, %rax
   add 32(%rsp), %rax
-  mov %fs:repeats_in_use@tpoff, %rcx
-  add (%rcx), %rax
-  movabs $REPEATS_HASH_FACTOR, %rcx
-  imul %rax, %rcx
-  shr $(64 - REPEATS_BITS), %rcx
-  shl $3, %rcx
+  and $8, %ecx // becomes the offset of repeats_add's entry
+  add 32(%rsp), %ecx
+  add 32(%rsp), %ecx
+  and $(((1 << REPEATS_BITS) - 1) * 8), %ecx
   add %fs:repeats_in_use@tpoff, %rcx
-  cmp 8(%rcx), %rax
+  mov 8(%rcx), %rcx
+  sub %rax, %rcx
+  mov %fs:repeats_in_use@tpoff, %rax
+  cmp (%rax), %rcx
   pop %rcx
   .cfi_adjust_cfa_offset -8
   pop %rax
@@ -51,13 +55,13 @@ extern RUNTIME_DATA RUNTIME_TLS struct repeats *repeats_in_use;
 // Returns whether it was there already.
 static inline bool repeats_add(struct repeats *repeats, uintptr_t address, const struct partrace_site *site) {
   uint64_t tag = address + (uintptr_t)site * REPEATS_SITE_FACTOR + repeats->salt;
-  uint64_t *entry = &repeats->tags[tag * REPEATS_HASH_FACTOR >> (64 - REPEATS_BITS)];
+  uint64_t *entry = &repeats->tags[(address / 4 + (uintptr_t)site / 8 % 2) % (1 << REPEATS_BITS)];
   bool was_known = *entry == tag;
   *entry = tag;
   return was_known;
 }
 
-static inline void repeats_forget(struct repeats *repeats) { repeats->salt += REPEATS_HASH_FACTOR; }
+static inline void repeats_forget(struct repeats *repeats) { repeats->salt += REPEATS_SALT_STEP; }
 
 #endif
 #endif

@@ -8,7 +8,7 @@
 
 #define INLINED __attribute__((always_inline)) static inline
 
-enum { ALL_BYTES = 0xff, BYTES_SHIFT = 48, FLAGS_SHIFT = 56, LONGEST_INTERVAL = 256 };
+enum { ALL_BYTES = 0xff, BYTES_SHIFT = 48, FLAGS_SHIFT = 56, LONGEST_INTERVAL = 256, SELDOM_COVERED = 32 };
 enum change { ADDS, ADDS_IF_USED, ENDS_LOAN };
 
 INLINED void set_busy(struct checker *self, bool is_busy) {
@@ -64,7 +64,7 @@ INLINED _Atomic uint32_t *cell_of(uintptr_t address) {
 }
 
 void accesses_choose_shortcut(struct checker *self) {
-  bool pays = self->covered.interval >= LONGEST_INTERVAL / 2;
+  bool pays = self->covered.interval >= SELDOM_COVERED;
   repeats_in_use = pays && observe_is_on && !thread_self->awaited_site ? &self->repeats : NULL;
 }
 

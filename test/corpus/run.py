@@ -107,7 +107,9 @@ def build_and_run(program, folder, flag, options, **variables):
         + ["--mpi", "-include", INPUTS / "corpus_mpi.h"] * program.uses_mpi
         + ["-fopenmp"] * ("omp" in program.source)
     )
-    status, _, errors = call([compiler, program.file_name, *flags, *(program.says("flags") or []), "-o", "app"], folder)
+    status, _, errors = call(
+        [compiler, program.file_name, *flags, *(program.says("flags") or []), "-lm", "-o", "app"], folder
+    )
     if status:
         sys.exit(f"{program.name} does not compile:\n{errors}")
     launcher = ["mpirun", "-n", *(program.says("ranks") or ["2"])] if program.uses_mpi else []
