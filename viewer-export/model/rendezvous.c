@@ -167,9 +167,9 @@ void rendezvous_end_call(struct rendezvous *rendezvous, struct remarks *remarks,
                          const struct stack_frame *frame, uint64_t time) {
   const struct model_call *call = &frame->state.call;
   // The roles of MPI lie together. A callback or the recorder may make other calls in between.
-  if (call->function->role < ROLE_mpi_send || call->function->role > ROLE_mpi_other)
-    return;
   struct model_point point = point_in(frame, time);
+  if (!point.call || point.call->role < ROLE_mpi_send || point.call->role > ROLE_mpi_other)
+    return;
   obtain_peers(remarks);
   if (remarks->scope && (remarks->request || !call->is_collective))
     meet_scope(rendezvous, remarks, point);

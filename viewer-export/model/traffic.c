@@ -144,13 +144,13 @@ void traffic_apply(struct traffic *traffic, struct stack *stack, const struct tr
 void traffic_end_call(struct traffic *traffic, const struct stack_frame *frame, uint64_t time) {
   const struct model_call *call = &frame->state.call;
   enum call_role role = call->function->role;
+  struct model_point point = point_in(frame, time);
   if (call->sent.messages && (role == ROLE_mpi_send || role == ROLE_mpi_send_receive))
-    outbox_complete(&traffic->outbox, frame->request, point_in(frame, time), *traffic->sent);
-  if (!call->is_collective || !call->communicator || !traffic->emitter->sink->collective)
+    outbox_complete(&traffic->outbox, frame->request, point, *traffic->sent);
+  if (!point.call || !call->is_collective || !call->communicator || !traffic->emitter->sink->collective)
     return;
   const struct communicator *communicator = obtain_communicator(traffic, call->communicator);
-  struct mail member =
-      mail_of_member(point_in(frame, time), call->collective, call->instance, communicator->present);
+  struct mail member = mail_of_member(point, call->collective, call->instance, communicator->present);
   member.member.has_two_groups = communicator->has_two_groups;
   traffic_send_member(traffic, member);
 }
