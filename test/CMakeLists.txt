@@ -21,5 +21,7 @@ add_executable(compose-trace tools/compose_trace.c)
 target_link_libraries(compose-trace PRIVATE trace)
 add_executable(skew-trace tools/skew_trace.c)
 target_link_libraries(skew-trace PRIVATE trace m)
+add_executable(compare-matchers tools/compare_matchers.c)
+target_link_libraries(compare-matchers PRIVATE spec)
 
 add_subdirectory(fuzz EXCLUDE_FROM_ALL)

@@ -5,6 +5,7 @@
 #include "driver/partrace/json.h"
 #include "viewer-export/findings/stored.h"
 #include "viewer-export/findings/suppressions.h"
+#include "viewer-export/spec/specification.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -33,11 +34,13 @@ static struct {
   char *fail_on;
   char *launcher;
   char *sarif;
+  char *spec;
   gboolean no_replay;
   gboolean json;
 } given;
 
 static const GOptionEntry options[] = {
+    {"spec", 0, 0, G_OPTION_ARG_FILENAME, (gpointer)&given.spec, "Also test the run against this spec file", "FILE"},
     {"only", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, (gpointer)&given.only, "Only these kinds, like deadlock,leak",
      "KINDS"},
     {"no-replay", 0, 0, G_OPTION_ARG_NONE, &given.no_replay, "Skip the checks that run the program again",
@@ -94,7 +97,6 @@ static uint32_t available_kinds(void) {
 static struct findings *run_checks(const struct check_request *request) {
   struct findings *findings = findings_new();
   findings->checked = request->kinds;
-  findings_skip(findings, request->kinds & ~available_kinds(), "it needs a spec file");
   for (const struct check *const *check = checks; *check; check++) {
     GError *error = NULL;
     if ((*check)->kinds & request->kinds)
@@ -150,11 +152,14 @@ static int run(char **operands) {
   if (given.json && prints_sarif())
     command_fail(STATUS_USAGE, "--json and --sarif - both print to the standard output");
   g_autoptr(GArray) suppressions = read_suppressions(given.suppress);
+  GError *error = NULL;
+  struct specification *specification = given.spec ? specification_read(spec_load(given.spec, &error), &error) : NULL;
+  command_check(error);
   struct trace *trace = command_open_trace(operands[0]);
   command_warn_if_partial(trace);
 
   struct findings *findings =
-      run_checks(&(struct check_request){trace, kinds, !given.no_replay, given.launcher});
+      run_checks(&(struct check_request){trace, kinds, !given.no_replay, given.launcher, specification, given.only});
   drop_unwanted(findings, suppressions);
   report(trace, findings);
   const struct finding *worst = findings->list->len ? findings->list->pdata[0] : NULL;
@@ -162,6 +167,7 @@ static int run(char **operands) {
   if (worst && worst->severity >= threshold)
     status = STATUS_FOUND;
   findings_free(findings);
+  g_clear_pointer(&specification, specification_free);
   trace_close(trace);
   return status;
 }
@@ -169,7 +175,7 @@ static int run(char **operands) {
 const struct command check_command = {
     .name = "check",
     .operands = "[TRACE]",
-    .summary = "Find races, deadlocks and MPI errors",
+    .summary = "Find races, deadlocks, MPI errors and departures from a spec file",
     .details = details,
     .options = options,
     .max_operands = 1,

@@ -4,17 +4,21 @@
 
 #include "viewer-export/findings/findings.h"
 
+struct specification;
+
 struct check_request {
   struct trace *trace;
   uint32_t kinds;       // the wanted ones; findings of others are dropped afterwards
   bool may_replay;      // false under --no-replay
   const char *launcher; // for a replay; may be null
+  const struct specification *specification; // may be null
+  bool is_by_name; // --only named the kinds
 };
 
 struct check {
   uint32_t kinds; // that it can find; it runs if one of them is wanted
   // Adds findings, and calls findings_skip for whatever it could not look for. Sets `error` only if the trace
-  // cannot be read.
+  // cannot be read, or the spec file is wrong.
   void (*run)(const struct check_request *request, struct findings *findings, GError **error);
 };
 

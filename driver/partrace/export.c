@@ -3,6 +3,7 @@
 #include "driver/partrace/command.h"
 #include "driver/partrace/filter.h"
 #include "driver/partrace/finding_marks.h"
+#include "driver/partrace/spec_view.h"
 #include "driver/partrace/scratch.h"
 #include "viewer-export/analysis/performance/critical_path.h"
 #include "viewer-export/export/output.h"
@@ -28,12 +29,14 @@ static const char format_list[] = "Formats:"
 
 static char *format_name;
 static char *path;
+static char *spec_path;
 static struct filter_options filter;
 static gboolean marks_path = true;
 
 static const GOptionEntry options[] = {
     {"format", 0, 0, G_OPTION_ARG_FILENAME, &format_name, "The format; see below", "FORMAT"},
     {"output", 'o', 0, G_OPTION_ARG_FILENAME, &path, "The file to write; - for the standard output", "FILE"},
+    {"spec", 0, 0, G_OPTION_ARG_FILENAME, &spec_path, "Show this spec file's topology, messages and loops", "FILE"},
     FILTER_OPTIONS(filter),
     {"min-duration", 0, 0, G_OPTION_ARG_FILENAME, &filter.min_duration, "Leave out what is shorter", "TIME"},
     {"critical-path", 0, 0, G_OPTION_ARG_NONE, &marks_path, "Mark the critical path, as by default", NULL},
@@ -110,6 +113,9 @@ static int run(char **operands) {
   refuse_replacing_trace(model->trace);
   leave_no_partial_files();
   GError *error = NULL;
+  if (!crew_is_mpi_helper())
+    spec_view_add(model, spec_path, &error);
+  command_check(error);
   if (!crew_is_mpi_helper() && format->encode) {
     finding_marks_add(model);
     if (marks_path)

@@ -2,6 +2,7 @@
 #include "driver/partrace/command.h"
 #include "driver/partrace/filter.h"
 #include "driver/partrace/report/sections.h"
+#include "driver/partrace/spec_view.h"
 #include "viewer-export/model/crew.h"
 
 #include <stdio.h>
@@ -35,6 +36,8 @@ static gboolean wants_path;
 static char *baseline_path;
 static char *only;
 static char *sort;
+static char *spec_path;
+static char *drawing_format;
 static int top = ROWS_UNSET;
 static struct filter_options cut;
 
@@ -49,6 +52,8 @@ static const GOptionEntry options[] = {
      "KEY"},
     {"top", 0, 0, G_OPTION_ARG_INT, &top, "Rows in a table; 0 for all. The default is 10, and all in JSON",
      "N"},
+    {"spec", 0, 0, G_OPTION_ARG_FILENAME, &spec_path, "Add this spec file's topology and loops", "FILE"},
+    {"topology", 0, 0, G_OPTION_ARG_FILENAME, &drawing_format, "Only draw the topology, for Graphviz or as JSON", "dot|json"},
     {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print one JSON object, with times in nanoseconds", NULL},
     FILTER_OPTIONS(cut),
     G_OPTION_ENTRY_NULL,
@@ -138,13 +143,37 @@ static void print(const struct report *report, unsigned chosen) {
     putchar('\n');
 }
 
+static struct spec_view *open_spec(const struct model *model) {
+  GError *error = NULL;
+  struct spec_view *spec = spec_view_open(model->trace, spec_path, &error);
+  command_check(error);
+  return spec;
+}
+
+static int draw_topology(const char *path) {
+  bool is_dot = g_str_equal(drawing_format, "dot") || g_str_equal(drawing_format, "graphviz");
+  if (!is_dot && !g_str_equal(drawing_format, "json"))
+    command_fail(STATUS_USAGE, "--topology takes dot or json, not '%s'", drawing_format);
+  struct model *model = filter_open_model(&cut, path);
+  struct spec_view *spec = open_spec(model);
+  if (is_dot && !spec->run->topology->kind)
+    command_fail(STATUS_USAGE, "there is no topology to draw; give one with --spec FILE, which 'partrace spec' drafts");
+  (is_dot ? spec_view_print_dot : spec_view_print_json)(spec);
+  spec_view_close(spec);
+  filter_close_model(model);
+  return 0;
+}
+
 static int run(char **operands) {
+  if (drawing_format)
+    return draw_topology(operands[0]);
   unsigned chosen = choose_sections();
   GCompareFunc order = choose_order();
   struct printer printer = {as_json, .top = choose_top()};
   struct model *model = filter_open_model(&cut, operands[0]);
   struct model *earlier = baseline_path ? filter_open_model(&cut, baseline_path) : NULL;
   GError *error = NULL;
+  struct spec_view *spec = crew_is_mpi_helper() ? NULL : open_spec(model);
   crew_enlist_mpi(&error);
   command_check(error);
   struct performance *performance = analyse(model); // under mpirun, only rank 0 returns
@@ -155,7 +184,8 @@ static int run(char **operands) {
 
   g_autofree char *source_folder = sheet_find_source_folder(model->trace);
   printer.source_folder = source_folder;
-  print(&(struct report){&printer, performance, path, baseline}, chosen);
+  print(&(struct report){&printer, performance, path, baseline, spec}, chosen);
+  g_clear_pointer(&spec, spec_view_close);
   g_clear_pointer(&path, critical_path_free);
   g_clear_pointer(&baseline, release);
   release(performance);

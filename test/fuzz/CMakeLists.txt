@@ -8,5 +8,9 @@ foreach(name trace paraver paje otf2)
   target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
 endforeach()
 
+add_executable(fuzz-spec spec.c)
+target_link_libraries(fuzz-spec PRIVATE spec)
+target_link_options(fuzz-spec PRIVATE -fsanitize=fuzzer)
+
 add_executable(trace-to-seed trace_to_seed.c)
 target_link_libraries(trace-to-seed PRIVATE trace)

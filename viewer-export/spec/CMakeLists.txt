@@ -5,6 +5,6 @@ file(GLOB file_sources CONFIGURE_DEPENDS file/*.c)
 add_library(spec_file STATIC ${file_sources})
 target_link_libraries(spec_file PUBLIC PkgConfig::SPEC_PUBLIC PRIVATE PkgConfig::SPEC_PRIVATE)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c topology/*.c run/*.c draft/*.c)
 add_library(spec STATIC ${sources})
-target_link_libraries(spec PUBLIC spec_file trace)
+target_link_libraries(spec PUBLIC spec_file findings tables m)

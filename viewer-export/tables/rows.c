@@ -61,6 +61,7 @@ static void describe_call(struct calls_row *row, const struct model_call *call) 
     row->source = cell_integer(call->posted.peer);
     row->tag = cell_integer(call->posted.tag);
     row->posted_bytes = cell_count(call->posted.bytes);
+    row->any_source = cell_integer(call->posted.peer == -1);
   }
   if (call->received.messages) {
     row->source = cell_integer(call->received.peer);
@@ -100,6 +101,8 @@ static void add_call(struct rows *rows, const struct model_state *state, struct 
   }
   if (state->kind == MODEL_CALL)
     describe_call(&row, &state->call);
+  else if (state->kind == MODEL_NAMED || state->kind == MODEL_ASIDE)
+    row.category = cell_text(state->named.label->category);
   add(rows, TABLE_calls, &row);
   if (state->kind == MODEL_CALL && state->call.function->role == ROLE_mpi_immediate_receive &&
       (row.source.integer == -1 || row.tag.integer == -1))
@@ -280,6 +283,7 @@ static void take_instant(void *context, const struct model_instant *instant) {
           .value = is_mark && !instant->has_value ? (struct cell){0} : cell_integer((int64_t)instant->value),
           .text = cell_text(instant->text),
           SITE_CELLS(instant->site),
+          .category = cell_text(is_mark ? instant->label->category : NULL),
       });
 }
 

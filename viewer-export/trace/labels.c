@@ -84,3 +84,12 @@ void trace_place_process(const struct trace *trace, uint32_t rank, const char *n
   process->name = store_text(trace, (struct bytes){name, strlen(name)});
   process->order = order;
 }
+
+void trace_name_thread(const struct trace *trace, uint32_t rank, uint32_t number, const char *label) {
+  const struct trace_process *process = trace_find_process(trace, rank);
+  struct trace_thread *thread = process ? (struct trace_thread *)trace_find_thread(process, number) : NULL;
+  if (!thread || g_str_has_prefix(thread->name, label))
+    return;
+  g_autofree char *name = g_strconcat(label, *thread->name ? " " : "", thread->name, NULL);
+  thread->name = store_text(trace, (struct bytes){name, strlen(name)});
+}

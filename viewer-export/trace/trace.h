@@ -197,8 +197,10 @@ const struct trace_call *trace_find_call(const struct trace_process *process, ui
 // Never null either.
 const struct trace_label *trace_find_label(const struct trace_process *process, uint64_t label);
 
-// For overlays, before the reading that shows them. Both copy the texts.
+// For overlays, before the reading that shows them. They copy the texts.
 const struct trace_label *trace_add_label(const struct trace *trace, const char *name, const char *category);
 void trace_place_process(const struct trace *trace, uint32_t rank, const char *name, uint32_t order);
+// Puts the label before the name that the thread has.
+void trace_name_thread(const struct trace *trace, uint32_t rank, uint32_t number, const char *label);
 
 #endif

@@ -5,11 +5,14 @@
 #include "driver/partrace/report/sheet.h"
 #include "viewer-export/analysis/performance/critical_path.h"
 
+struct spec_view;
+
 struct report {
   struct printer *printer;
   const struct performance *performance;
   const struct critical_path *path; // these two may be null
   const struct performance *baseline;
+  const struct spec_view *spec;
 };
 
 #define SECTION(name, description) void print_##name(const struct report *report);

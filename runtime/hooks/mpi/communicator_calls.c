@@ -1,5 +1,5 @@
 // The calls that create and free communicators.
-#include "runtime/hooks/mpi/communicator.h"
+#include "runtime/hooks/mpi/topology.h"
 
 #define CONSTRUCTOR(name, parameters, arguments, add)                                                        \
   int body_##name(UNWRAP parameters, MPI_Comm *child) {                                                      \
@@ -16,23 +16,27 @@
   CONSTRUCTOR(name, (MPI_Comm parent, UNWRAP parameters), (parent, UNWRAP arguments),                        \
               communicator_add_child(&hook, parent, *child, *child))
 
+#define SHAPED(name, parameters, arguments)                                                                  \
+  CONSTRUCTOR(name, (MPI_Comm parent, UNWRAP parameters), (parent, UNWRAP arguments),                        \
+              (communicator_add_child(&hook, parent, *child, *child), topology_log(&hook, *child)))
+
 // clang-format off
 DERIVED(MPI_Comm_dup_with_info, (MPI_Info info), (info))
 DERIVED(MPI_Comm_create, (MPI_Group group), (group))
 DERIVED(MPI_Comm_split, (int color, int key), (color, key))
-DERIVED(MPI_Cart_create, (int count, const int sizes[], const int periods[], int reorder),
-        (count, sizes, periods, reorder))
+SHAPED(MPI_Cart_create, (int count, const int sizes[], const int periods[], int reorder),
+       (count, sizes, periods, reorder))
 DERIVED(MPI_Cart_sub, (const int remaining[]), (remaining))
-DERIVED(MPI_Graph_create, (int count, const int index[], const int edges[], int reorder),
-        (count, index, edges, reorder))
-DERIVED(MPI_Dist_graph_create,
-        (int count, const int nodes[], const int degrees[], const int targets[], const int weights[],
-         MPI_Info info, int reorder),
-        (count, nodes, degrees, targets, weights, info, reorder))
-DERIVED(MPI_Dist_graph_create_adjacent,
-        (int in_degree, const int sources[], const int source_weights[], int out_degree, const int targets[],
-         const int target_weights[], MPI_Info info, int reorder),
-        (in_degree, sources, source_weights, out_degree, targets, target_weights, info, reorder))
+SHAPED(MPI_Graph_create, (int count, const int index[], const int edges[], int reorder),
+       (count, index, edges, reorder))
+SHAPED(MPI_Dist_graph_create,
+       (int count, const int nodes[], const int degrees[], const int targets[], const int weights[],
+        MPI_Info info, int reorder),
+       (count, nodes, degrees, targets, weights, info, reorder))
+SHAPED(MPI_Dist_graph_create_adjacent,
+       (int in_degree, const int sources[], const int source_weights[], int out_degree, const int targets[],
+        const int target_weights[], MPI_Info info, int reorder),
+       (in_degree, sources, source_weights, out_degree, targets, target_weights, info, reorder))
 DERIVED(MPI_Intercomm_merge, (int high), (high))
 
 CONSTRUCTOR(MPI_Comm_dup, (MPI_Comm parent), (parent), communicator_add_child(&hook, parent, *child, parent))

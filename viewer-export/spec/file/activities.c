@@ -71,6 +71,21 @@ static bool add_activity(GArray *places, const struct spec_node *name, const str
 
 static void clear_place(void *place) { g_free(((struct activity_place *)place)->pattern); }
 
+struct pattern *activities_read_order(const struct spec_document *document, GError **error) {
+  const struct spec_node *model = spec_get(document->root, "model");
+  const struct spec_node *text = spec_get(model, "order");
+  g_autofree const char **names = spec_list_keys(spec_get(model, "activities"));
+  struct pattern *order = text ? pattern_parse(text, "activity", names, error) : NULL;
+  for (guint i = 0; order && i < order->events->len; i++) {
+    const struct pattern_part *activity = order->events->pdata[i];
+    if (activity->peer) {
+      spec_fail_inside(text, activity->peer_offset, error, "an activity has no peer; put a space before '('");
+      g_clear_pointer(&order, pattern_free);
+    }
+  }
+  return order;
+}
+
 GArray *activities_read(const struct spec_document *document, GError **error) {
   const struct spec_node *model = spec_get(document->root, "model");
   const struct spec_node *activities = spec_get(model, "activities");
@@ -83,5 +98,9 @@ GArray *activities_read(const struct spec_document *document, GError **error) {
   for (guint i = 0; i < spec_count(activities); i++)
     if (!add_activity(places, activities->keys->pdata[i], activities->items->pdata[i], error))
       return NULL;
+  struct pattern *order = activities_read_order(document, error);
+  if (!order && spec_get(model, "order"))
+    return NULL;
+  g_clear_pointer(&order, pattern_free);
   return g_steal_pointer(&places);
 }

@@ -3,7 +3,7 @@
 #define PARTRACE_SPEC_FILE_ACTIVITIES_H
 
 #include "runtime/activities.h"
-#include "viewer-export/spec/file/document.h"
+#include "viewer-export/spec/file/pattern.h"
 
 enum { ACTIVITY_MAX_PLACES = 1024, ACTIVITY_MAX_TEXT = 1024 };
 
@@ -19,7 +19,9 @@ struct activity_place {
 };
 
 // As `struct activity_place`, which point into the document; empty if it has no model. This checks the file's
-// sections and the model's keys, but not its order. Null on failure.
+// sections and the whole model. Null on failure.
 GArray *activities_read(const struct spec_document *document, GError **error);
+// The order, whose names are the activities. Null without an error if there is none.
+struct pattern *activities_read_order(const struct spec_document *document, GError **error);
 
 #endif

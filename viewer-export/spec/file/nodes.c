@@ -85,3 +85,17 @@ const struct spec_node *spec_get(const struct spec_node *map, const char *key) {
 }
 
 guint spec_count(const struct spec_node *node) { return node ? node->items->len : 0; }
+
+const struct spec_node *spec_get_any(const struct spec_node *map, const char *const *keys) {
+  const struct spec_node *value = NULL;
+  while (*keys && !value)
+    value = spec_get(map, *keys++);
+  return value;
+}
+
+const char **spec_list_keys(const struct spec_node *map) {
+  const char **words = g_new0(const char *, spec_count(map) + 1);
+  for (guint i = 0; map && i < map->keys->len; i++)
+    words[i] = ((const struct spec_node *)map->keys->pdata[i])->text;
+  return words;
+}

@@ -26,6 +26,10 @@ GPtrArray *spec_read_texts(const struct spec_node *node, const char *what, GErro
 // These cannot fail. The value of a key; null if it is absent.
 const struct spec_node *spec_get(const struct spec_node *map, const char *key);
 guint spec_count(const struct spec_node *node);
+// The value of the first of these keys that is present.
+const struct spec_node *spec_get_any(const struct spec_node *map, const char *const *keys);
+// A map's keys, as a list of words. The caller frees the list, but not the words.
+const char **spec_list_keys(const struct spec_node *map);
 
 // "unknown WHAT 'WORD'; did you mean ...?", at a byte of the node's text.
 bool spec_fail_unknown(const struct spec_node *node, size_t offset, const char *what, const char *word,

@@ -1,0 +1,1 @@
+topology: {kind: tree, arity: 3, root: 2, size: 8}
