@@ -82,17 +82,24 @@ option:
   export --output: partrace export --format chrome --output - | gzip > run.json.gz
   export --from: partrace export --format chrome --from 1ms -o run.json
   export --to: partrace export --format chrome --to 1.5s -o run.json
+  export --spec: partrace export --format chrome --spec spec.yaml -o run.json partrace/ring-1
+  export --critical-path: partrace export --format chrome --critical-path -o run.json
   export --no-critical-path: partrace export --format chrome --no-critical-path -o run.json
   export --ranks: partrace export --format chrome --ranks 1 -o run.json partrace/ring-1
   export --min-duration: partrace export --format chrome --min-duration 20us -o run.json
   import --output: |
     partrace export --format otf2 -o archive
     partrace import archive/traces.otf2 --output imported
+  import --time-unit: |
+    partrace export --format paje -o run.paje
+    partrace import --time-unit 1ms run.paje -o imported
   report --critical-path: partrace report --critical-path
   report --compare: partrace report --compare partrace/app-1 partrace/app-2
   report --only: partrace report --only waits,locks
   report --sort: partrace report --only profile --sort total
   report --top: partrace report --top 30
+  report --spec: partrace report --spec spec.yaml partrace/ring-1
+  report --topology: partrace report --spec spec.yaml --topology dot partrace/ring-1 > ring.dot
   report --json: partrace report --json
   report --from: partrace report --from 1ms
   report --to: partrace report --to 1.5s
@@ -112,6 +119,7 @@ option:
   check --json: partrace check --json
   check --sarif: partrace check --sarif findings.sarif
   check --spec: partrace check --no-replay --spec spec.yaml partrace/ring-1
+  spec --output: partrace spec --output draft.yaml partrace/ring-1
   hunt --runs: partrace hunt --runs 2 -- ./app
   hunt --timeout: partrace hunt --runs 1 --timeout 30s -- ./app
   hunt --jobs: partrace hunt --runs 2 --jobs 2 -- ./app
@@ -119,6 +127,8 @@ option:
   hunt --json: partrace hunt --runs 1 --json -- ./app
   view --port: partrace view --no-open --port 0
   view --no-open: partrace view --no-open
+  view --critical-path: partrace view --no-open --critical-path
+  view --spec: partrace view --no-open --spec spec.yaml partrace/ring-1
   view --replay: partrace view --no-open --replay
   view --launcher: partrace view --no-open --replay --launcher 'mpirun -n 2' partrace/ring-1
   view --force: partrace view --no-open --replay --force
@@ -182,6 +192,8 @@ sheet:
   measures: &comparison partrace report --compare partrace/app-1 --json partrace/app-2
   ratios: *comparison
   changes: *comparison
+  members: &topology partrace report --only topology --spec spec.yaml --json partrace/ring-1
+  courses: *topology
   proposal: partrace report --only next --json
 
 cause:
