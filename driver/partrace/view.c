@@ -3,6 +3,7 @@
 #include "driver/partrace/replay.h"
 #include "driver/partrace/replay/launch.h"
 #include "driver/partrace/replay/pilot.h"
+#include "driver/partrace/spec_view.h"
 #include "viewer-export/analysis/performance/critical_path.h"
 
 enum { MOST_EVENTS_WITH_PATH = 5 * 1000 * 1000 };
@@ -21,6 +22,8 @@ static const GOptionEntry options[] = {
     {"port", 0, 0, G_OPTION_ARG_FILENAME, (gpointer)&given.port,
      "Listen on this port of 127.0.0.1; by default, on any free one", "PORT"},
     {"no-open", 0, 0, G_OPTION_ARG_NONE, &given.no_open, "Do not open a browser", NULL},
+    {"spec", 0, 0, G_OPTION_ARG_FILENAME, (gpointer)&given.spec,
+     "Show this spec file's topology, iterations and departures", "FILE"},
     {"critical-path", 0, 0, G_OPTION_ARG_NONE, &given.critical_path,
      "Draw the critical path even for more than 5 million events", NULL},
     {"replay", 0, 0, G_OPTION_ARG_NONE, &given.replay, "Replay the program, and steer it from the page",
@@ -113,13 +116,28 @@ static bool shows_critical_path(const struct trace *trace) {
 }
 
 static bool add_overlays(struct model *model, GError **error) {
+  if (given.spec && !spec_view_add(model, given.spec, error))
+    return false;
   return !shows_critical_path(model->trace) || critical_path_add_overlay(model, error);
 }
 
+// A running job's is used only at its end, but a mistake should show at once.
+static void check_spec(void) {
+  GError *error = NULL;
+  struct specification *specification = specification_read(spec_load(given.spec, &error), &error);
+  command_check(error);
+  specification_free(specification);
+}
+
 static int run(char **operands) {
+  if (given.spec)
+    check_spec();
   struct viewer_tool tools[G_N_ELEMENTS(tool_table) + 1] = {0};
   struct viewer_options viewer_options = {parse_port(), tools, .add_overlays = add_overlays,
-                                          .edition = given.critical_path ? "critical path" : ""};
+                                          .edition = given.spec            ? NULL
+                                                     : given.critical_path ? "critical path"
+                                                                           : "",
+                                          .has_spec = given.spec};
   struct trace *trace = command_open_trace(operands[0]);
   list_tools(tools, trace);
   struct viewer_replay replay = {0};

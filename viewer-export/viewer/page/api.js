@@ -5,6 +5,10 @@ import { byId } from "./dom.js";
 const TOOL_POLL_MILLISECONDS = 150;
 
 let openRequests = 0;
+let knownBuild = 0;
+
+/** Later requests use the numbers of this build of the index. @param {number} build */
+export const useBuild = (build) => (knownBuild = build);
 
 /** While anything loads, the body is marked as busy. @param {number} change */
 function countRequests(change) {
@@ -22,6 +26,7 @@ export async function ask(name, query = {}, method = "GET") {
   const url = new URL(`api/${name}`, import.meta.url);
   for (const [key, value] of Object.entries(query))
     url.searchParams.set(key, typeof value === "number" ? String(Math.max(0, Math.round(value))) : value);
+  if (knownBuild && name !== "run") url.searchParams.set("build", String(knownBuild));
   const weight = name === "status" ? 0 : 1;
   countRequests(weight);
   try {

@@ -1,4 +1,5 @@
 // The description of the job, and what follows from it.
+import { useBuild } from "./api.js";
 import { clamp } from "./format.js";
 import { state, update } from "./state.js";
 /** @import {Description, Item, Place, Process, Standing} from "./types.js" */
@@ -44,7 +45,9 @@ function keepLasting(seen) {
 
 /** @param {Description} description */
 export function loadRun(description) {
+  if (run && run.build !== description.build) update({ label: 0, selection: null });
   run = description;
+  useBuild(run.build);
   processes = new Map(run.processes.map((process) => [process.rank, process]));
   threadsOfRank = placesBy(run.threads, (thread) => thread.rank);
   threadsByName = new Map(run.threads.map((_, thread) => [threadId(thread), thread]));

@@ -1,5 +1,5 @@
 // The source view. Each line carries the time of its calls and its findings. Only the lines in view exist.
-import { ask, oneAtATime } from "./api.js";
+import { ask, isRebuilding, oneAtATime } from "./api.js";
 import { byId, element, fill } from "./dom.js";
 import { baseName, count, duration } from "./format.js";
 import { framesOf, run } from "./run.js";
@@ -115,13 +115,17 @@ function listFiles() {
   Object.assign(byId("source-path"), { textContent: state.file, title: state.file });
 }
 
+/** @param {Error} error */
+function asMissing(error) {
+  if (isRebuilding(error)) throw error;
+  return { state: "missing", text: error.message };
+}
+
 const load = oneAtATime(async () => {
   const { file } = state;
   listFiles();
   if (file !== loadedFile || !file) {
-    const reply = file
-      ? await ask("source", { file }).catch((error) => ({ state: "missing", text: error.message }))
-      : null;
+    const reply = file ? await ask("source", { file }).catch(asMissing) : null;
     const hasText = reply && reply.state !== "missing";
     const lines = hasText ? reply.text.replace(/^\uFEFF/, "").split(/\r\n|\n|\r/) : [];
     loadedFile = file;
@@ -142,7 +146,7 @@ const load = oneAtATime(async () => {
 export function startSource() {
   watch(["file", "line"], load);
   watch(["generation", "check"], () => {
-    if (!loadedFile) return load();
+    if (!loadedFile || loadedFile !== state.file) return load();
     listFiles();
     annotate();
     showLines();

@@ -54,6 +54,7 @@
 /**
  * @typedef {object} Description
  * @property {number} generation
+ * @property {number} build
  * @property {number} end
  * @property {boolean} isLive
  * @property {string} path

@@ -124,6 +124,9 @@ static const char *serve_answer(struct request *request, const char *name, const
   require_method(request, method, route->method);
   if (route->needs_index && !request->index)
     request_refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "the index is still being built");
+  if (route->needs_index && request_find(request, "build") &&
+      request_number(request, "build", 0, UINT64_MAX) != request->viewer->keeper.build)
+    request_refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "the index was built anew; ask for 'run' again");
   reply_open_object(request->reply, NULL);
   if (!request->refusal)
     route->answer(request);

@@ -174,6 +174,7 @@ bool keeper_open(struct keeper *keeper, GError **error) {
   progress_redirect(note_progress, keeper);
   keeper->is_ready = outcome_is_running(keeper->trace) ? open_live(keeper, error) : open_ended(keeper, error);
   keeper->generation++;
+  keeper->build++;
   return keeper->is_ready;
 }
 

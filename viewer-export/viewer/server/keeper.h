@@ -18,6 +18,7 @@ struct keeper {
   GError **error;      // of the build
   double progress;     // of the build, from 0 to 1
   uint64_t generation; // rises whenever the index changes
+  uint64_t build;      // rises when it is built anew, which numbers its lanes, labels and threads anew
   uint64_t end;        // of the time axis
   bool is_watched;     // a page has asked since the last look at the running job
   char *trouble;       // why the running job could not be followed; may be null

@@ -193,6 +193,7 @@ void answer_run(struct request *request) {
   const struct viewer *viewer = request->viewer;
   GString *reply = request->reply;
   reply_number(reply, "generation", viewer->keeper.generation);
+  reply_number(reply, "build", viewer->keeper.build);
   reply_number(reply, "end", viewer->keeper.end);
   reply_boolean(reply, "isLive", viewer->keeper.live);
   write_job(reply, index->trace);

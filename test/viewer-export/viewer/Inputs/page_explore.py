@@ -180,6 +180,21 @@ def check_recording(browser):
         browser.leave()
 
 
+def check_specification(browser):
+    with Viewer("--spec", Path(__file__).with_name("ring.yaml"), "rung") as viewer:
+        browser.open(f"{viewer.url}#tab=graph")
+        browser.expect("#graph-time", "ring")
+        assert len(attributes(browser, ".boxes line", "x1")) == 3
+        browser.expect(".row.marks", "departures")
+        browser.click_at(*browser.point("0.0/aside/0/loop exchange", middle(calls("MPI_Recv", 0)[2])))
+        browser.expect("#details", "iteration 3")
+        browser.click("#tab-findings")
+        browser.expect(".finding .badge", "loop")
+        browser.click(".finding .link", "ring.c")
+        browser.expect(".line.current.error", "// SEND")
+        browser.leave()
+
+
 def check_findings(browser):
     with Viewer("crashed") as viewer:
         browser.open(viewer.url)
@@ -208,4 +223,4 @@ def check_import(browser):
         browser.leave()
 
 
-CHECKS = [check_recording, check_findings, check_import]
+CHECKS = [check_specification, check_recording, check_findings, check_import]

@@ -73,6 +73,7 @@ def check_bad_requests(viewer):
         ("chart", chart | {"rows": "t0,,"}, 400, "there is no row ''"),
         ("chart", chart | {"rows": ",".join(["a"] * 600)}, 400, "at most 512 rows"),
         ("chart", chart | {"label": 10**6}, 400, "'label' takes"),
+        ("chart", chart | {"build": 2}, 503, "the index was built anew"),
         ("item", {"lane": 10**6, "time": 0, "reach": 0}, 400, "'lane' takes"),
         ("event", {"event": b"0.0:\xff"}, 400, "an event is like 0.1:25"),
         ("event", {"event": "0.0:99999"}, 404, "the trace has no event 0.0:99999"),
