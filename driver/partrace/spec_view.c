@@ -10,7 +10,8 @@
 
 struct spec_view *spec_view_open(const struct trace *trace, const char *spec_path, GError **error) {
   struct spec_view *view = g_new0(struct spec_view, 1);
-  view->specification = specification_read(spec_path ? spec_load(spec_path, error) : spec_parse("", "", 0, error), error);
+  view->specification =
+      specification_read(spec_path ? spec_load(spec_path, error) : spec_parse("", "", 0, error), error);
   view->run = view->specification ? run_open(view->specification, trace, error) : NULL;
   struct findings *findings = findings_new();
   view->courses = view->run ? run_follow_loops(view->run, findings, error) : NULL;
@@ -63,22 +64,25 @@ void spec_view_print_dot(const struct spec_view *view) {
   guint count = topology->members->len;
   g_autofree struct spot *spots = topology_lay_out(topology);
   g_autofree char *title = topology_describe(topology);
-  g_autofree bool *has_departed = g_new0(bool, count + 1);
+  g_autofree bool *has_departed = flags_new(count);
   for (guint i = 0; i < view->courses->len; i++) {
     const struct course *course = view->courses->pdata[i];
     if (course->departure && course->position >= 0)
       has_departed[course->position] = true;
   }
-  printf("%s topology {\n  label=\"%s\";\n  layout=neato;\n  splines=true;\n  node [shape=box, style=rounded];\n"
-         "  edge [fontsize=10];\n", topology->is_directed ? "digraph" : "graph", title);
-  double inches = topology->kind == SHAPE_GRID || topology->kind == SHAPE_TORUS ? 1.8 * sqrt(count) : 2 + 0.8 * count;
+  printf(
+      "%s topology {\n  label=\"%s\";\n  layout=neato;\n  splines=true;\n  node [shape=box, style=rounded];\n"
+      "  edge [fontsize=10];\n",
+      topology->is_directed ? "digraph" : "graph", title);
+  double inches =
+      topology->kind == SHAPE_GRID || topology->kind == SHAPE_TORUS ? 1.8 * sqrt(count) : 2 + 0.8 * count;
   for (guint i = 0; i < count; i++) {
     g_autofree char *name = run_name(view->run, member_party(topology_member(topology, i)));
     g_autofree char *label = topology_label(topology, i);
     printf("  n%u [label=\"%s%s", i, name, *label ? "\\n" : "");
     print_dot_text(label);
-    printf("\", pos=\"%de-2,%de-2!\"%s];\n", (int)(100 * inches * spots[i].x), (int)(100 * inches * (1 - spots[i].y)),
-           has_departed[i] ? ", color=red, penwidth=2" : "");
+    printf("\", pos=\"%de-2,%de-2!\"%s];\n", (int)(100 * inches * spots[i].x),
+           (int)(100 * inches * (1 - spots[i].y)), has_departed[i] ? ", color=red, penwidth=2" : "");
   }
   g_autoptr(GArray) edges = topology_list_edges(topology);
   for (guint i = 0; i < edges->len; i += 2)

@@ -47,10 +47,10 @@ static bool read_events(struct specification *specification, struct tables *tabl
 static bool read_loop(const struct specification *specification, struct loop *loop,
                       const struct spec_node *node, GError **error) {
   bool is_bare = node->shape == SPEC_TEXT;
-  if (!is_bare && !spec_expect_map(node, "a loop",
-                                   SPEC_WORDS("pattern", "ranks", "rank", "threads", "thread", "role", "roles",
-                                              "forbid"),
-                                   error))
+  if (!is_bare &&
+      !spec_expect_map(node, "a loop",
+                       SPEC_WORDS("pattern", "ranks", "rank", "threads", "thread", "role", "roles", "forbid"),
+                       error))
     return false;
   const struct spec_node *text = is_bare ? node : spec_get(node, "pattern");
   if (!text)
@@ -130,7 +130,8 @@ static bool read_rule(struct error_rule *rule, const struct spec_node *node, str
   const struct spec_node *message = spec_get(node, "message");
   rule->where = spec_get(node, "where");
   if (!(ready ? use_ready(rule, ready, error) : choose_table(rule, spec_get(node, "table"), tables, error)) ||
-      !condition_check(tables, rule->table, rule->where, error) || !spec_expect_text(message, "a message", error))
+      !condition_check(tables, rule->table, rule->where, error) ||
+      !spec_expect_text(message, "a message", error))
     return false;
   rule->description = message ? message->text : rule->description;
   int index = severity ? spec_choose(severity, "severity", SPEC_WORDS("warning", "error"), error) : 1;
@@ -143,7 +144,7 @@ static bool read_rules(struct specification *specification, struct tables *table
   bool is_list = section && section->shape == SPEC_LIST;
   if ((!is_list && !spec_expect_map(section, "`errors`", NULL, error)) || !check_size(section, error))
     return false;
-  for (guint i = 0; i < spec_count(section); i++) {
+  for (guint i = 0; section && i < section->items->len; i++) {
     struct error_rule *rule = append(specification->rules);
     rule->name = (is_list ? section->items : section->keys)->pdata[i];
     if (!spec_expect_text(rule->name, "a list of ready errors", error) ||

@@ -34,7 +34,8 @@ static void list_words(struct drafter *drafter) {
     int position = run_position(run, party_of(occurrence->thread));
     if (position < 0)
       continue;
-    const struct contact *contact = occurrence_contact(occurrence, specification_event(run->specification, occurrence->event)->direction);
+    const struct contact *contact =
+        occurrence_contact(occurrence, specification_event(run->specification, occurrence->event)->direction);
     int peer = run_position(run, contact->party);
     g_autofree char *peer_name = NULL;
     if (peer >= 0 && askers[position] == peer + 1 && contact == &occurrence->to)
@@ -61,7 +62,8 @@ static char *write_loosely(const struct drafter *drafter, const int *positions, 
     for (guint k = 0; k < series->len; k++) {
       int length = (int)strcspn(series->pdata[k], "(");
       if (g_hash_table_add(seen, g_strndup(series->pdata[k], (size_t)length)))
-        g_string_append_printf(pattern, "%s%.*s", pattern->len ? " | " : "(", length, (const char *)series->pdata[k]);
+        g_string_append_printf(pattern, "%s%.*s", pattern->len ? " | " : "(", length,
+                               (const char *)series->pdata[k]);
     }
   }
   if (!pattern->len)
@@ -79,15 +81,18 @@ static void write_loop(struct drafter *drafter, const struct loop *loop, const G
       selection_add(numbers, topology_member(topology, i)->number, topology_member(topology, i)->number);
   g_autofree char *list = takers->len == topology->members->len ? g_strdup("all") : selection_format(numbers);
   selection_free(numbers);
-  g_string_append_printf(drafter->text, "  loop%u:\n    ranks: %s%s\n    pattern: %s\n", ++drafter->loop_count, list,
-                         topology->is_over_threads ? " # threads that have events, counted from 0" : "", loop->pattern->node->text);
-  g_autofree bool *is_named = g_new0(bool, drafter->run->specification->events->len);
+  g_string_append_printf(drafter->text, "  loop%u:\n    ranks: %s%s\n    pattern: %s\n",
+                         ++drafter->loop_count, list,
+                         topology->is_over_threads ? " # threads that have events, counted from 0" : "",
+                         loop->pattern->node->text);
+  g_autofree bool *is_named = flags_new(drafter->run->specification->events->len);
   for (guint i = 0; i < loop->pattern->events->len; i++)
     is_named[((const struct pattern_part *)loop->pattern->events->pdata[i])->name] = true;
   guint count = 0;
   for (guint i = 0; i < drafter->run->specification->events->len; i++)
     if (!is_named[i])
-      g_string_append_printf(drafter->text, "%s%s", count++ ? ", " : "    forbid: [", drafter->run->specification->event_names[i]);
+      g_string_append_printf(drafter->text, "%s%s", count++ ? ", " : "    forbid: [",
+                             drafter->run->specification->event_names[i]);
   g_string_append(drafter->text, count ? "]\n" : "");
 }
 
@@ -95,9 +100,11 @@ static void write_loop(struct drafter *drafter, const struct loop *loop, const G
 static bool offer(struct drafter *drafter, const char *pattern, int leader) {
   const struct specification *specification = drafter->run->specification;
   g_autoptr(GError) error = NULL;
-  g_autofree bool *watches = memset(g_new(bool, specification->events->len), true, specification->events->len);
+  g_autofree bool *watches = memset(flags_new(specification->events->len), true, specification->events->len);
   struct spec_node node = {SPEC_TEXT, "draft", .text = pattern};
-  struct loop loop = {&node, pattern ? pattern_parse(&node, "event", specification->event_names, &error) : NULL, .watches = watches};
+  struct loop loop = {&node,
+                      pattern ? pattern_parse(&node, "event", specification->event_names, &error) : NULL,
+                      .watches = watches};
   g_autoptr(GPtrArray) courses = courses_new();
   g_autoptr(GArray) takers = g_array_new(false, false, sizeof(int));
   g_autoptr(GArray) others = g_array_new(false, false, sizeof(int));
@@ -106,7 +113,7 @@ static bool offer(struct drafter *drafter, const char *pattern, int leader) {
     const struct course *course = courses->pdata[i];
     g_array_append_val(course->departure ? others : takers, course->position);
   }
-  bool is_taken = positions_contain(takers, leader);
+  bool is_taken = is_followed && positions_contain(takers, leader);
   if (is_taken) {
     write_loop(drafter, &loop, takers);
     g_array_append_vals(g_array_set_size(drafter->waiting, 0), others->data, others->len);
@@ -125,10 +132,12 @@ static void draft_next(struct drafter *drafter) {
   bool is_last = drafter->loop_count + 1 >= MOST_LOOPS;
   g_autofree char *exact = is_last || !series[leader]->len
                                ? NULL
-                               : folding_write((const char **)series[leader]->pdata, series[leader]->len, drafter->has_wildcards ? "*" : "+");
+                               : folding_write((const char **)series[leader]->pdata, series[leader]->len,
+                                               drafter->has_wildcards ? "*" : "+");
   if (offer(drafter, exact, leader))
     return;
-  g_autofree char *loose = write_loosely(drafter, is_last ? waiting : &leader, is_last ? drafter->waiting->len : 1);
+  g_autofree char *loose =
+      write_loosely(drafter, is_last ? waiting : &leader, is_last ? drafter->waiting->len : 1);
   if (!offer(drafter, loose, leader))
     g_array_remove_index(drafter->waiting, best);
 }
@@ -140,7 +149,8 @@ void draft_loops(const struct run *run, GString *text) {
     g_ptr_array_add(series, g_ptr_array_new());
     g_array_append_val(waiting, i);
   }
-  struct drafter drafter = {run, g_string_append(text, "loops:\n"), g_string_chunk_new(256), series, .waiting = waiting};
+  struct drafter drafter = {run, g_string_append(text, "loops:\n"), g_string_chunk_new(256), series,
+                            .waiting = waiting};
   list_words(&drafter);
   while (waiting->len)
     draft_next(&drafter);

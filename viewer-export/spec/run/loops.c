@@ -43,10 +43,13 @@ static bool resolve_peer(const struct follower *follower, const struct pattern_p
   }
   g_autofree const char **names = topology_list_names(topology, false);
   if (!topology_relation(topology, "neighbour", NULL) && !follower->run->specification->shape.roles)
-    return spec_fail_inside(follower->loop->pattern->node, event->peer_offset, error,
-                            "unknown neighbour '%.200s': the file has no topology, and the run made no Cartesian or "
-                            "graph communicator", event->peer);
-  return spec_fail_unknown(follower->loop->pattern->node, event->peer_offset, "neighbour", event->peer, names, error);
+    return spec_fail_inside(
+        follower->loop->pattern->node, event->peer_offset, error,
+        "unknown neighbour '%.200s': the file has no topology, and the run made no Cartesian or "
+        "graph communicator",
+        event->peer);
+  return spec_fail_unknown(follower->loop->pattern->node, event->peer_offset, "neighbour", event->peer, names,
+                           error);
 }
 
 static const GArray *list_peers(const struct wanted_peer *wanted, int position) {
@@ -54,18 +57,21 @@ static const GArray *list_peers(const struct wanted_peer *wanted, int position) 
 }
 
 static struct matcher *make_matcher(const struct follower *follower, int position) {
-  g_autofree struct matcher_binding *bindings = g_new0(struct matcher_binding, follower->peers->len);
+  struct matcher_binding *bindings = g_new0(struct matcher_binding, follower->peers->len);
   for (guint i = 0; i < follower->peers->len; i++) {
     const struct wanted_peer *wanted = &g_array_index(follower->peers, struct wanted_peer, i);
     bindings[i].is_optional = wanted->relation && !list_peers(wanted, position);
     bindings[i].each = wanted->is_each ? list_peers(wanted, position) : NULL;
   }
-  return matcher_new(follower->loop->pattern, bindings);
+  struct matcher *matcher = matcher_new(follower->loop->pattern, bindings);
+  g_free(bindings);
+  return matcher;
 }
 
 // A missing neighbour is skipped, or is called as MPI_PROC_NULL.
 static bool peer_fits(const struct follower *follower, struct matcher_item item, int found) {
-  const struct wanted_peer *wanted = &g_array_index(follower->peers, struct wanted_peer, item.event->first_event);
+  const struct wanted_peer *wanted =
+      &g_array_index(follower->peers, struct wanted_peer, item.event->first_event);
   const GArray *peers = list_peers(wanted, follower->course->position);
   if (!item.event->peer)
     return true;
@@ -102,11 +108,13 @@ static char *write_found(const struct follower *follower, const struct occurrenc
   const char *name = run->specification->event_names[found->event];
   const struct contact *contact = occurrence_contact(found, direction_of(follower, found));
   if (contact->party.rank < 0)
-    return g_strconcat(name, follower->contact && contact->party.rank == PARTY_NOBODY ? " with no peer" : "", NULL);
+    return g_strconcat(name, follower->contact && contact->party.rank == PARTY_NOBODY ? " with no peer" : "",
+                       NULL);
   g_autofree char *peer = run_name(run, contact->party);
   const struct relation *direction =
       topology_direction(run->topology, follower->course->position, run_position(run, contact->party));
-  return direction ? g_strdup_printf("%s(%s) %s %s", name, direction->name, contact == &found->to ? "to" : "from", peer)
+  return direction ? g_strdup_printf("%s(%s) %s %s", name, direction->name,
+                                     contact == &found->to ? "to" : "from", peer)
                    : g_strdup_printf("%s(%s)", name, peer);
 }
 
@@ -119,12 +127,14 @@ static bool take_half(struct follower *follower, enum direction half, GError **e
     found++;
   if (found == follower->end || !course->matcher)
     return true;
-  enum matcher_outcome outcome = course_step(course, follower->loop->pattern, found, is_item, follower, error);
+  enum matcher_outcome outcome =
+      course_step(course, follower->loop->pattern, found, is_item, follower, error);
   const struct contact *contact = follower->contact;
   if (outcome == MATCHER_FITS && contact && contact->party.rank != PARTY_NOBODY)
     follower->last_peers[course->thread->index] = run_position(follower->run, contact->party);
   if (outcome == MATCHER_DEPARTS) {
-    course_depart(course, follower->run, follower->run->specification->event_names, found, write_found(follower, found));
+    course_depart(course, follower->run, follower->run->specification->event_names, found,
+                  write_found(follower, found));
     // Only the sender was wrong, and that showed when the message came.
     if (contact && contact->is_chosen_by_run)
       course->departure->time = MAX(course->departure->time, contact->arrival);
@@ -137,8 +147,8 @@ static bool take_events(struct follower *follower, GError **error) {
   for (guint first = 0, end = 0; first < occurrences->len; first = end) {
     const struct occurrence *all = run_occurrence(follower->run, 0);
     guint names = 0;
-    for (; end < occurrences->len && all[end].begin == all[first].begin && all[end].thread == all[first].thread &&
-           all[end].index == all[first].index;
+    for (; end < occurrences->len && all[end].begin == all[first].begin &&
+           all[end].thread == all[first].thread && all[end].index == all[first].index;
          end++)
       names += follower->loop->watches[all[end].event];
     follower->course = follower->of_threads[all[first].thread->index];
@@ -146,8 +156,9 @@ static bool take_events(struct follower *follower, GError **error) {
     follower->end = all + end;
     bool has_halves = names > 1 && all[first].is_exchange;
     if (follower->course && names &&
-        !(has_halves ? take_half(follower, DIRECTION_SEND, error) && take_half(follower, DIRECTION_RECEIVE, error)
-                     : take_half(follower, DIRECTION_NONE, error)))
+        !(has_halves
+              ? take_half(follower, DIRECTION_SEND, error) && take_half(follower, DIRECTION_RECEIVE, error)
+              : take_half(follower, DIRECTION_NONE, error)))
       return false;
   }
   return true;
@@ -155,10 +166,12 @@ static bool take_events(struct follower *follower, GError **error) {
 
 static void enrol(struct follower *follower, struct party who, GPtrArray *courses) {
   const struct run *run = follower->run;
-  struct course *course = course_add(courses, run, follower->loop->name, who, make_matcher(follower, run_position(run, who)));
+  struct course *course =
+      course_add(courses, run, follower->loop->name, who, make_matcher(follower, run_position(run, who)));
   const struct model_thread *end = run->model->threads + run->model->thread_count;
   for (const struct model_thread *thread = course->thread;
-       thread && thread != end && thread->rank == course->thread->rank && (who.thread < 0 || thread == course->thread);
+       thread && thread != end && thread->rank == course->thread->rank &&
+       (who.thread < 0 || thread == course->thread);
        thread++)
     follower->of_threads[thread->index] = course;
 }
@@ -175,12 +188,14 @@ static bool keep_chosen(bool *is_wanted, const GArray *members, const struct top
 }
 
 // `threads` numbers threads as the trace does, and may name some that the topology lacks.
-static bool enrol_threads(struct follower *follower, const bool *is_wanted, GPtrArray *courses, GError **error) {
+static bool enrol_threads(struct follower *follower, const bool *is_wanted, GPtrArray *courses,
+                          GError **error) {
   const struct run *run = follower->run;
   g_autoptr(GArray) members = g_array_new(false, false, sizeof(struct member));
   for (size_t i = 0; i < run->model->thread_count; i++) {
     const struct trace_thread *thread = run->model->threads[i].recorded;
-    g_array_append_val(members, ((struct member){thread->process->rank, thread->number, thread->name, true, thread->number}));
+    g_array_append_val(members, ((struct member){thread->process->rank, thread->number, thread->name, true,
+                                                 thread->number}));
   }
   g_autoptr(GArray) chosen = members_choose(members, NULL, follower->loop->threads, error);
   for (guint i = 0; chosen && i < chosen->len; i++) {
@@ -192,19 +207,22 @@ static bool enrol_threads(struct follower *follower, const bool *is_wanted, GPtr
   return chosen;
 }
 
-static bool enrol_all(struct follower *follower, const GArray *positions, GPtrArray *courses, GError **error) {
+static bool enrol_all(struct follower *follower, const GArray *positions, GPtrArray *courses,
+                      GError **error) {
   const struct topology *topology = follower->run->topology;
   const struct loop *loop = follower->loop;
-  g_autofree bool *is_wanted = g_new(bool, topology->members->len + 1);
+  g_autofree bool *is_wanted = flags_new(topology->members->len);
   g_autoptr(GArray) by_rank = g_array_copy(topology->members);
   for (guint i = 0; i < topology->members->len; i++) {
     is_wanted[i] = !positions || positions_contain(positions, (int)i);
-    if (follower->run->specification->shape.over == SHAPE_OVER_THREADS && follower->run->trace->rank_count > 1)
+    if (follower->run->specification->shape.over == SHAPE_OVER_THREADS &&
+        follower->run->trace->rank_count > 1)
       g_array_index(by_rank, struct member, i).number = topology_member(topology, i)->rank;
   }
   const struct spec_node *threads = loop->threads;
-  bool names_members = threads && topology->is_over_threads &&
-                       (g_str_equal(threads->text, "all") || topology_relation(topology, threads->text, NULL));
+  bool names_members =
+      threads && topology->is_over_threads &&
+      (g_str_equal(threads->text, "all") || topology_relation(topology, threads->text, NULL));
   if (!keep_chosen(is_wanted, by_rank, topology, loop->ranks, error) ||
       !keep_chosen(is_wanted, topology->members, topology, loop->roles, error) ||
       !keep_chosen(is_wanted, topology->members, topology, names_members ? threads : NULL, error))
@@ -222,13 +240,16 @@ static void clear_peer(void *peer) { g_clear_pointer(&((struct wanted_peer *)pee
 bool loop_follow(const struct run *run, const struct loop *loop, const GArray *positions, GPtrArray *courses,
                  GError **error) {
   const GPtrArray *events = loop->pattern->events;
-  g_autoptr(GArray) peers = g_array_set_size(g_array_new(false, true, sizeof(struct wanted_peer)), events->len);
+  g_autoptr(GArray) peers =
+      g_array_set_size(g_array_new(false, true, sizeof(struct wanted_peer)), events->len);
   g_array_set_clear_func(peers, clear_peer);
-  g_autofree struct course **of_threads = g_new0(struct course *, run->model->thread_count + 1);
-  g_autofree int *last_peers = g_new(int, run->model->thread_count + 1);
+  g_autoptr(GPtrArray) of_threads = g_ptr_array_new();
+  g_ptr_array_set_size(of_threads, (gint)run->model->thread_count);
+  g_autoptr(GArray) last_peers = g_array_new(false, false, sizeof(int));
   for (size_t i = 0; i < run->model->thread_count; i++)
-    last_peers[i] = PARTY_NOBODY;
-  struct follower follower = {run, loop, peers, of_threads, .last_peers = last_peers};
+    g_array_append_val(last_peers, (int){PARTY_NOBODY});
+  struct follower follower = {run, loop, peers, (struct course **)of_threads->pdata,
+                              .last_peers = (void *)last_peers->data};
   for (guint i = 0; i < events->len; i++) {
     const struct pattern_part *event = events->pdata[i];
     if (event->peer && !resolve_peer(&follower, event, &g_array_index(peers, struct wanted_peer, i), error))

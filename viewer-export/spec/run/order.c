@@ -113,12 +113,13 @@ static struct course *follow(const struct order *order, const GPtrArray *instanc
                              GPtrArray *courses, GError **error) {
   struct course *course =
       course_add(courses, order->run, order->pattern->node, who, matcher_new(order->pattern, NULL));
-  g_autofree struct phase *phases = g_new0(struct phase, order->count);
+  struct phase *phases = g_new0(struct phase, order->count);
   for (guint i = 0; i < instances->len && course->matcher && !*error; i++)
     take_instance(order, course, phases, instances->pdata[i], error);
   course_finish(course, order->run, order->names);
   for (guint i = 0; i < order->count; i++)
     g_clear_pointer(&phases[i].counts, g_hash_table_unref);
+  g_free(phases);
   return course;
 }
 
@@ -194,8 +195,8 @@ bool check_order(const struct run *run, struct findings *findings, bool *has_mat
       spec_get(spec_get(run->specification->document->root, "model"), "activities");
   guint count = spec_count(activities);
   g_autofree const char **names = spec_list_keys(activities);
-  g_autofree bool *is_ordered = g_new0(bool, count);
-  g_autofree bool *may_overlap = g_new0(bool, (size_t)count *count);
+  g_autofree bool *is_ordered = flags_new(count);
+  g_autofree bool *may_overlap = flags_new((size_t)count * count);
   g_autoptr(GArray) instances = g_array_new(false, false, sizeof(struct occurrence));
   struct order order = {run, run->specification->order, activities, names, count, may_overlap, instances};
   find_overlaps(&order);

@@ -65,8 +65,8 @@ static void connect_hypercube(struct topology *topology) {
 static int choose_one(const struct topology *topology, const struct spec_node *node, GError **error) {
   g_autoptr(GArray) chosen = members_choose(topology->members, NULL, node, error);
   if (chosen && chosen->len != 1)
-    spec_fail(node, error, "expected one of the topology's %d %s, but this names %u of them", count_of(topology),
-              topology->is_over_threads ? "threads" : "ranks", chosen->len);
+    spec_fail(node, error, "expected one of the topology's %d %s, but this names %u of them",
+              count_of(topology), topology->is_over_threads ? "threads" : "ranks", chosen->len);
   return chosen && chosen->len == 1 ? g_array_index(chosen, int, 0) : -1;
 }
 
@@ -105,7 +105,8 @@ static GArray *read_edges(const struct topology *topology, const struct spec_nod
     if (node->shape == SPEC_LIST && !add_edge(topology, pairs, item, error))
       return NULL;
     for (guint k = 0; node->shape == SPEC_MAP && k < (item->shape == SPEC_TEXT ? 1 : spec_count(item)); k++)
-      if (!add_pair(topology, pairs, node->keys->pdata[i], item->shape == SPEC_TEXT ? item : item->items->pdata[k], error))
+      if (!add_pair(topology, pairs, node->keys->pdata[i],
+                    item->shape == SPEC_TEXT ? item : item->items->pdata[k], error))
         return NULL;
   }
   return g_steal_pointer(&pairs);
@@ -115,7 +116,8 @@ static void link_pairs(struct topology *topology, const GArray *pairs, const cha
                        const char *backward_names) {
   struct relation *forward = topology_add_relation(topology, forward_names, false);
   struct relation *backward = backward_names ? topology_add_relation(topology, backward_names, false) : NULL;
-  for (const int *pair = (void *)pairs->data, *end = pairs->len ? pair + pairs->len : pair; pair != end; pair += 2) {
+  for (const int *pair = (void *)pairs->data, *end = pairs->len ? pair + pairs->len : pair; pair != end;
+       pair += 2) {
     topology_link(topology, forward, pair[0], pair[1]);
     if (backward)
       topology_link(topology, backward, pair[1], pair[0]);
@@ -129,7 +131,8 @@ static GArray *list_branches(const struct topology *topology, const struct shape
   GArray *pairs = root < 0 ? NULL : g_array_new(false, false, sizeof(int));
   for (int child = 1; pairs && child < count_of(topology); child++) {
     int parent = (child - 1) / arity;
-    g_array_append_vals(pairs, (int[]){parent ? parent - (parent <= root) : root, child - (child <= root)}, 2);
+    g_array_append_vals(pairs, (int[]){parent ? parent - (parent <= root) : root, child - (child <= root)},
+                        2);
   }
   return pairs;
 }
@@ -139,9 +142,10 @@ static void connect_tree(struct topology *topology, const GArray *branches) {
   link_pairs(topology, branches, "child|children+", "parent");
   const struct relation *children = topology_relation(topology, "child", NULL);
   const struct relation *parents = topology_relation(topology, "parent", NULL);
-  struct relation *root = topology_add_relation(topology, is_star ? "center|centre|hub|master|root" : "root", true);
-  struct relation *leaf =
-      topology_add_relation(topology, is_star ? "leaf|leaves+|worker|workers|spoke|spokes+" : "leaf|leaves+", true);
+  struct relation *root =
+      topology_add_relation(topology, is_star ? "center|centre|hub|master|root" : "root", true);
+  struct relation *leaf = topology_add_relation(
+      topology, is_star ? "leaf|leaves+|worker|workers|spoke|spokes+" : "leaf|leaves+", true);
   struct relation *inner = topology_add_relation(topology, "inner|interior", true);
   struct relation *sides[] = {is_star ? NULL : topology_add_relation(topology, "left", false),
                               is_star ? NULL : topology_add_relation(topology, "right", false)};
@@ -207,9 +211,11 @@ static bool add_own_direction(struct topology *topology, const char *name, const
   }
   gint64 offsets[SHAPE_MAX_DIMENSIONS] = {0};
   if (MAX(spec_count(node), 1) != topology->lattice.dimensions)
-    return spec_fail(node, error, "expected an offset for each of the %u dimensions", topology->lattice.dimensions);
+    return spec_fail(node, error, "expected an offset for each of the %u dimensions",
+                     topology->lattice.dimensions);
   for (guint i = 0; i < topology->lattice.dimensions; i++)
-    if (!spec_read_integer(i ? node->items->pdata[i] : first, -SHAPE_MAX_SIZE, SHAPE_MAX_SIZE, &offsets[i], error))
+    if (!spec_read_integer(i ? node->items->pdata[i] : first, -SHAPE_MAX_SIZE, SHAPE_MAX_SIZE, &offsets[i],
+                           error))
       return false;
   connect_by_offset(topology, name, offsets);
   return true;
@@ -229,7 +235,7 @@ static void gather_neighbours(struct topology *topology) {
 }
 
 static bool add_own_roles(struct topology *topology, const struct spec_node *roles, GError **error) {
-  g_autofree bool *has_role = g_new0(bool, topology->members->len + 1);
+  g_autofree bool *has_role = flags_new(topology->members->len);
   for (guint i = 0; spec_count(roles) && i < topology->relations->len; i++)
     ((struct relation *)topology->relations->pdata[i])->is_shown = false;
   for (guint i = 0; i < spec_count(roles); i++) {
@@ -238,7 +244,8 @@ static bool add_own_roles(struct topology *topology, const struct spec_node *rol
     g_autoptr(GArray) chosen = is_rest ? NULL : members_choose(topology->members, topology, node, error);
     if (!is_rest && !chosen)
       return false;
-    struct relation *role = topology_add_relation(topology, ((struct spec_node *)roles->keys->pdata[i])->text, true);
+    struct relation *role =
+        topology_add_relation(topology, ((struct spec_node *)roles->keys->pdata[i])->text, true);
     role->is_shown = true;
     for (int position = 0; is_rest && position < count_of(topology); position++)
       add_holder(role, position, !has_role[position]);

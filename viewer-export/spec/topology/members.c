@@ -66,7 +66,8 @@ static bool choose_by_name(struct choice *choice, const char *word) {
   return is_known;
 }
 
-static bool refuse(const struct choice *choice, const struct spec_node *node, const char *word, GError **error) {
+static bool refuse(const struct choice *choice, const struct spec_node *node, const char *word,
+                   GError **error) {
   g_autoptr(GPtrArray) words = g_ptr_array_new();
   g_autofree const char **roles = choice->topology ? topology_list_names(choice->topology, true) : NULL;
   for (const char *const *each = SPEC_WORDS("all", "even", "odd"); *each; each++)
@@ -93,7 +94,7 @@ static bool choose_text(struct choice *choice, const struct spec_node *node, GEr
 GArray *members_choose(const GArray *members, const struct topology *topology, const struct spec_node *node,
                        GError **error) {
   g_autoptr(GPtrArray) texts = spec_read_texts(node, "a rank, thread or role", error);
-  g_autofree bool *is_chosen = g_new0(bool, members->len + 1);
+  g_autofree bool *is_chosen = flags_new(members->len);
   g_autoptr(GArray) chosen = g_array_new(false, false, sizeof(int));
   struct choice choice = {members, topology, chosen, is_chosen};
   for (guint i = 0; texts && i < texts->len; i++)

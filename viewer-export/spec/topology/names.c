@@ -29,10 +29,13 @@ const GArray *relation_peers(const struct relation *relation, int position) {
   return position < 0 ? NULL : relation->peers[position];
 }
 
+bool *flags_new(size_t count) { return g_new0(bool, count + 1); }
+
 int positions_compare(const void *a, const void *b) { return *(const int *)a - *(const int *)b; }
 
 bool positions_contain(const GArray *sorted, int position) {
-  return sorted && sorted->len && bsearch(&position, sorted->data, sorted->len, sizeof position, positions_compare);
+  return sorted && sorted->len &&
+         bsearch(&position, sorted->data, sorted->len, sizeof position, positions_compare);
 }
 
 const struct relation *topology_direction(const struct topology *topology, int from, int to) {

@@ -1,5 +1,5 @@
-// A shape laid over the ranks or threads of a run. Its members have positions from 0, and lists of positions are
-// arrays of int.
+// A shape laid over the ranks or threads of a run. Its members have positions from 0, and lists of positions
+// are arrays of int.
 #ifndef PARTRACE_SPEC_TOPOLOGY_TOPOLOGY_H
 #define PARTRACE_SPEC_TOPOLOGY_TOPOLOGY_H
 
@@ -27,7 +27,7 @@ struct mpi_topology {
 // A direction, like `north`, or a role.
 struct relation {
   char *name;
-  GArray **peers; // of a direction: a list for each member, or null
+  GArray **peers;  // of a direction: a list for each member, or null
   GArray *holders; // of a role, in rising order; else null
   bool is_shown;   // of a role: labels have it
 };
@@ -80,11 +80,13 @@ char *topology_label(const struct topology *topology, guint position);
 char *topology_describe(const struct topology *topology);
 void topology_coordinates(const struct topology *topology, guint position, guint *coordinates);
 
-// The positions among `members` that a text or list names, in its order: numbers, ranges like 2-5 or 2-, threads
-// as RANK.THREAD or by name, `all`, `even`, `odd`, and the roles of `topology`, which may be null. The caller
-// frees the array. Null on failure.
+// The positions among `members` that a text or list names, in its order: numbers, ranges like 2-5 or 2-,
+// threads as RANK.THREAD or by name, `all`, `even`, `odd`, and the roles of `topology`, which may be null.
+// The caller frees the array. Null on failure.
 GArray *members_choose(const GArray *members, const struct topology *topology, const struct spec_node *node,
                        GError **error);
+// A false for each of so many members, events or others. The caller frees them.
+bool *flags_new(size_t count);
 // Like "rank 2", "thread 3" or "thread 1.3". The caller frees it.
 char *member_name(uint32_t rank, int64_t thread, bool has_ranks);
 
