@@ -2,7 +2,7 @@
 import { clamp } from "./format.js";
 import { placesBy, run } from "./run.js";
 /** @import {Topology} from "./types.js" */
-/** @import {GraphNode, WaitGraph} from "./waits.js" */
+/** @import {GraphEdge, GraphNode, WaitGraph} from "./waits.js" */
 
 /** @typedef {{x: number, y: number}} Point */
 /** @typedef {Point & {width: number, height: number}} Box x and y are its middle */
@@ -106,6 +106,19 @@ function wishFor(waiting, awaited, box, gap) {
     : { x: middle.x + (box.x - middle.x) * step, y: middle.y + (box.y - middle.y) * step };
 }
 
+/**
+ * What all ranks meet in stands in the middle, or far enough beside a cycle through it to leave room for the captions.
+ * @param {GraphNode} node @param {GraphEdge[]} edges @param {Box} area @param {number} gap
+ */
+function wishForShared(node, edges, area, gap) {
+  const from = edges.find((edge) => edge.isInCycle && edge.to === node)?.from;
+  const to = edges.find((edge) => edge.isInCycle && edge.from === node)?.to;
+  if (!from || !to) return area;
+  const length = Math.hypot(to.x - from.x, to.y - from.y) || 1;
+  const { x, y } = middleOf([from, to]);
+  return { x: x + ((to.y - from.y) / length) * 2.6 * gap, y: y - ((to.x - from.x) / length) * gap };
+}
+
 /** The nearest free place, on a spiral. @param {Point} wish @param {Point[]} taken @param {Box} area @param {number} gap */
 function findRoom(wish, taken, area, gap) {
   for (let turn = 0; turn < 60; turn++) {
@@ -165,7 +178,10 @@ export function layOut(graph, width, height, topology) {
     const waiting = (arriving.get(node) ?? []).map((place) => edges[place].from);
     const awaited = (leaving.get(node) ?? []).map((place) => edges[place].to);
     const gap = 3.4 * radius;
-    const wish = node.rank < 0 ? area : wishFor(waiting, awaited, boxes.get(node.rank) ?? area, gap);
+    const wish =
+      node.rank < 0
+        ? wishForShared(node, edges, area, gap)
+        : wishFor(waiting, awaited, boxes.get(node.rank) ?? area, gap);
     const { x, y } = findRoom(wish, taken, area, gap);
     taken.push(Object.assign(node, { x, y }));
   }

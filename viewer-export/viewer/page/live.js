@@ -6,6 +6,10 @@ import { state, update, watch } from "./state.js";
 
 const globs = byId("live-functions", HTMLInputElement);
 
+/** A program that was built with a model starts with `!*`. @param {{action: string, functions: string}} rule */
+const describeRule = ({ action, functions }) =>
+  action === "only" && functions === "!*" ? "no functions" : `${action} ${functions}`;
+
 /** @param {string} name @param {string} [value] */
 async function control(name, value) {
   const status = byId("live-status");
@@ -14,7 +18,7 @@ async function control(name, value) {
     /** @type {{selections: {ranks: string, rules: {action: string, functions: string}[]}[]}} */
     const { selections } = await runTool(name, { isFresh: true, value });
     const parts = selections.map(({ ranks, rules }) => {
-      const timed = rules.map(({ action, functions }) => `${action} ${functions}`).join(", ") || "as by default";
+      const timed = rules.map(describeRule).join(", ") || "as by default";
       return selections.length > 1 ? `ranks ${ranks}: ${timed}` : timed;
     });
     status.textContent = `Timing: ${parts.join("; ")}`;

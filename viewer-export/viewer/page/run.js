@@ -130,11 +130,17 @@ export function zoom(factor, time) {
 /** The latest moment at which some thread is still alive. */
 export const lastMoment = () => Math.max(0, run.threads.reduce((last, thread) => Math.max(last, thread.end), 0) - 1);
 
-/** The moment at which all threads of a deadlock have arrived in it. @param {string[]} cycle */
+/**
+ * The last moment of a deadlock before a kill takes the first of the threads that are stuck, in it or behind it.
+ * @param {string[]} cycle
+ */
 export function closingTime(cycle) {
   const arrival = Math.max(...standing.threads.filter(({ thread }) => cycle.includes(thread)).map(({ time }) => time));
-  const ends = cycle.map((name) => run.threads[threadsByName.get(name) ?? 0].end);
-  return Math.max(arrival, Math.min(...ends) - 1);
+  const firstEnd = standing.threads.reduce((first, { thread }) => {
+    const { end } = run.threads[threadsByName.get(thread) ?? 0];
+    return end > arrival || cycle.includes(thread) ? Math.min(first, end) : first;
+  }, Infinity);
+  return Math.max(arrival, firstEnd - 1);
 }
 
 /** The time cursor. Until it is set, it stands where the most is to be seen. */

@@ -2,11 +2,13 @@
 
 import os
 import re
+import signal
 import subprocess
+import sys
 from pathlib import Path
 
 from page_facts import attributes, colour_at, line_of, middle, sql
-from viewing import Viewer, wait_for
+from viewing import PATIENCE_SECONDS, Viewer, wait_for
 
 
 def count_of(viewer, name):
@@ -80,6 +82,31 @@ def check_live(browser):
             job.kill()
 
 
+def check_killed_ranks(browser):
+    environment = os.environ | {"PARTRACE_OPTIONS": "dir=killed functions=!*"}
+    command = [*sys.argv[1:], "-n", "4", "./stuck_ranks"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as job:
+        try:
+            first_victim = int(job.stdout.readline())
+            with Viewer("killed") as viewer:
+                browser.open(f"{viewer.url}#tab=graph")
+                browser.expect("#live-status", "Timing: no functions")
+                browser.expect("#verdict", "Deadlock")
+                browser.until("document.querySelectorAll('.edge.waits:not(.cycle)').length === 2")
+                browser.leave()
+            os.kill(first_victim, signal.SIGTERM)
+            job.wait(PATIENCE_SECONDS)
+        finally:
+            job.terminate()
+    with Viewer("killed") as viewer:
+        browser.open(f"{viewer.url}#tab=graph")
+        browser.expect("#graph-alarm", "Deadlock")
+        browser.expect("#graph-time", "4 threads")
+        meeting, thread = browser.box(".node.meeting"), browser.box('[data-node="0.0"]')
+        assert meeting["left"] > thread["right"] or meeting["right"] < thread["left"], "the cycle is open"
+        browser.leave()
+
+
 def paused_at(browser, event):
     """Returns the process that is paused."""
     browser.expect("#replay-status", f"is at event {event}")
@@ -147,4 +174,4 @@ def check_replay_of_ranks(_):
         assert steer("ended", order="run")["output"].count("sum 3") == 5
 
 
-CHECKS = [check_live, check_replay_of_threads, check_replay_of_ranks]
+CHECKS = [check_live, check_killed_ranks, check_replay_of_threads, check_replay_of_ranks]
