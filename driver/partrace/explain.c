@@ -62,7 +62,7 @@ G_NORETURN static void refuse(const char *question) {
   g_autoptr(GHashTable) unique = g_hash_table_new(g_str_hash, g_str_equal);
   for (guint i = 0; i < all->len; i++)
     g_hash_table_add(unique, (char *)((const struct topic *)all->pdata[i])->name);
-  command_fail(STATUS_USAGE, "nothing explains '%s'; did you mean %s?", question,
+  command_fail(STATUS_USAGE, "nothing explains '%s'; did you mean %s? See 'partrace help explain'", question,
                nearest_words(question, (const char *const *)g_hash_table_get_keys_as_array(unique, NULL), 3));
 }
 

@@ -223,12 +223,15 @@ uint64_t coherence_acquire(struct thread *self, uint64_t tick, const struct part
   struct claim claims[PARTRACE_GROUP_RANGES];
   const struct partrace_range *held[PARTRACE_GROUP_RANGES + 1];
   size_t claim_count = claim_missing(&miss, ranges, count, claims, held, &plan);
-  if (!claim_count)
-    return tick;
+  // Chaos may also hold back a thread that has all its lines.
   if (chaos_is_on)
     vectors_keep_during(transfer_perturb, &miss);
-  else if (contention_is_repeated(&miss))
+  else if (claim_count && contention_is_repeated(&miss))
     vectors_keep_during(contention_give_way, &miss);
+  if (!claim_count && !miss.is_parked)
+    return tick;
+  if (!claim_count)
+    miss.first_missing = ranges;
 
   for (uint32_t i = 0; i < plan.count; i++) {
     miss.awaited_lock = directory_lock(plan.regions[i]);

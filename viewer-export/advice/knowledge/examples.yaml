@@ -92,7 +92,7 @@ option:
     partrace import archive/traces.otf2 --output imported
   import --time-unit: |
     partrace export --format paje -o run.paje
-    partrace import --time-unit 1ms run.paje -o imported
+    partrace import --time-unit ms run.paje -o imported
   report --critical-path: partrace report --critical-path
   report --compare: partrace report --compare partrace/app-1 partrace/app-2
   report --only: partrace report --only waits,locks
