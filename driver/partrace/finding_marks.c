@@ -9,6 +9,16 @@ struct marks {
   const struct trace_label *labels[FINDING_KIND_COUNT];
 };
 
+// Null if the trace has no site on that line.
+static const struct trace_site *find_site(const struct trace *trace, const struct symbols_frame *source) {
+  for (guint i = 1; source && i < trace->sites->len; i++) {
+    const struct trace_site *site = trace->sites->pdata[i];
+    if (site->line == source->line && !g_strcmp0(site->file, source->file))
+      return site;
+  }
+  return NULL;
+}
+
 static void draw_finding(const struct marks *marks, const struct finding *finding, struct emitter *canvas) {
   for (guint i = 0; i < finding->locations->len; i++) {
     const struct finding_location *location = finding->locations->pdata[i];
@@ -21,7 +31,8 @@ static void draw_finding(const struct marks *marks, const struct finding *findin
                                             finding->message, location->label, place);
     overlay_mark(canvas,
                  (struct model_point){model_find_thread(marks->model, thread->process->rank, thread->number),
-                                      .time = location->event.time, .event = location->event.index},
+                                      find_site(marks->model->trace, source), .time = location->event.time,
+                                      .event = location->event.index},
                  marks->labels[finding->kind], text);
   }
 }
