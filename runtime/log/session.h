@@ -27,6 +27,7 @@ struct session_rank {
   _Atomic uint32_t threads_with_events; // that still have events to replay
   _Atomic uint32_t threads_not_halted;
   _Atomic uint32_t has_progressed; // the rank sets it, the supervisor clears it
+  _Atomic uint32_t is_remote;      // it shares no mapping with any other rank
 };
 
 // The control file, which all of them map.

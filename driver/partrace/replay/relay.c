@@ -172,6 +172,7 @@ static const char *make_local_session(struct relay *relay) {
   }
   relay->control = session_map(folder, SESSION_CONTROL_FILE, session_control_size(relay->orders.rank_count));
   relay->control->rank_count = relay->orders.rank_count;
+  relay->control->ranks[relay->rank].is_remote = true;
   memcpy(relay->control->suspicion, relay->orders.suspicion, sizeof relay->orders.suspicion);
   if (relay->orders.is_steered)
     relay->steering = session_map(folder, steering_name, sizeof *relay->steering);

@@ -39,11 +39,25 @@ static void map_served(uint64_t store) {
   lock_release(&lock);
 }
 
-// A rank may be left out of the replay, or be halted early.
-static bool may_go_on(uint64_t rank) {
+static void warn_of_disorder(void) {
+  static atomic_flag has_warned;
+  if (!atomic_flag_test_and_set(&has_warned))
+    os_message(
+        "warning: rank %u changes a file after a rank that it cannot wait for here, so the copy may differ; "
+        "replay on one host to keep their order",
+        recording.rank);
+}
+
+// A rank may be left out of the replay, be halted early, or be on another host.
+static bool may_go_on(unsigned queue, uint64_t rank) {
   if (recording.is_alone || rank == recording.rank || rank >= recording.control->rank_count)
     return false;
   const struct session_rank *other = &recording.control->ranks[rank];
+  if (other->is_remote || recording.control->ranks[recording.rank].is_remote) {
+    if (queue != QUEUE_OF_CONSOLE)
+      warn_of_disorder();
+    return false;
+  }
   return other->state == RANK_NOT_STARTED || (other->state == RANK_RUNNING && other->threads_not_halted);
 }
 
@@ -57,7 +71,7 @@ static bool await_ticket(struct hook *hook, unsigned queue) {
   if (queue == QUEUE_OF_CONSOLE && steering)
     return false;
   map_served(turn.store);
-  for (struct patience patience = {0}; served->tickets[queue] < turn.ticket && may_go_on(turn.follows);
+  for (struct patience patience = {0}; served->tickets[queue] < turn.ticket && may_go_on(queue, turn.follows);
        patience_wait(&patience))
     follow_idle();
   queues[queue].ticket = turn.ticket;
