@@ -175,7 +175,7 @@ Accesses atomicLibraryAccesses(CallBase &call, const AtomicFunction &function) {
 AtomicOrdering orderingOf(const CallBase &call, const AtomicFunction &function) {
   const unsigned count = function.operation.starts_with("compare_exchange") ? 2 : 1;
   const auto *given = dyn_cast<ConstantInt>(call.getArgOperand(call.arg_size() - count));
-  switch (static_cast<AtomicOrderingCABI>(given ? given->getSExtValue() : -1)) {
+  switch (given ? static_cast<AtomicOrderingCABI>(given->getSExtValue()) : AtomicOrderingCABI::seq_cst) {
   case AtomicOrderingCABI::relaxed:
     return count == 1 ? AtomicOrdering::Monotonic : AtomicOrdering::Acquire;
   case AtomicOrderingCABI::consume:

@@ -23,13 +23,13 @@ static void print_json(const GPtrArray *topics, const char *rank) {
   for (guint i = 0; i < topics->len; i++) {
     const struct topic *topic = topics->pdata[i];
     g_autofree char *example = manual_example(topic, rank);
-    json_object *object = json_object_new_object();
-    json_set_text(object, "kind", topic_kinds[topic->kind].name);
-    json_set_text(object, "name", topic->full_name);
-    json_set_text(object, "summary", topic->summary);
-    json_set_text(object, "text", topic->text);
-    json_set_text(object, "example", example);
-    json_object_array_add(array, object);
+    json_object *entry = json_object_new_object();
+    json_set_text(entry, "kind", topic_kinds[topic->kind].name);
+    json_set_text(entry, "name", topic->full_name);
+    json_set_text(entry, "summary", topic->summary);
+    json_set_text(entry, "text", topic->text);
+    json_set_text(entry, "example", example);
+    json_object_array_add(array, entry);
   }
   json_print(array);
 }
@@ -68,7 +68,7 @@ G_NORETURN static void refuse(const char *question) {
 
 // The examples of a question about one rank are for that rank.
 static char *find_rank(const char *question) {
-  g_autoptr(GRegex) pattern = g_regex_new("\\brank +([0-9]+)", G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+  g_autoptr(GRegex) pattern = g_regex_new("(?i)\\brank +([0-9]+)", G_REGEX_RAW, 0, NULL);
   g_autoptr(GMatchInfo) match = NULL;
   return g_regex_match(pattern, question, 0, &match) ? g_match_info_fetch(match, 1) : g_strdup("0");
 }

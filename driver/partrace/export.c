@@ -3,8 +3,8 @@
 #include "driver/partrace/command.h"
 #include "driver/partrace/filter.h"
 #include "driver/partrace/finding_marks.h"
-#include "driver/partrace/spec_view.h"
 #include "driver/partrace/scratch.h"
+#include "driver/partrace/spec_view.h"
 #include "viewer-export/analysis/performance/critical_path.h"
 #include "viewer-export/export/output.h"
 #include "viewer-export/export/parts.h"
@@ -36,7 +36,8 @@ static gboolean marks_path = true;
 static const GOptionEntry options[] = {
     {"format", 0, 0, G_OPTION_ARG_FILENAME, &format_name, "The format; see below", "FORMAT"},
     {"output", 'o', 0, G_OPTION_ARG_FILENAME, &path, "The file to write; - for the standard output", "FILE"},
-    {"spec", 0, 0, G_OPTION_ARG_FILENAME, &spec_path, "Show this spec file's topology, messages and loops", "FILE"},
+    {"spec", 0, 0, G_OPTION_ARG_FILENAME, &spec_path, "Show this spec file's topology, messages and loops",
+     "FILE"},
     FILTER_OPTIONS(filter),
     {"min-duration", 0, 0, G_OPTION_ARG_FILENAME, &filter.min_duration, "Leave out what is shorter", "TIME"},
     {"critical-path", 0, 0, G_OPTION_ARG_NONE, &marks_path, "Mark the critical path, as by default", NULL},
@@ -92,13 +93,14 @@ static void write_folder(const struct export_format *format, struct model *model
   g_autofree char *parent = g_path_get_dirname(target);
   const char *scratch = scratch_create(parent);
   const char *draft = g_build_filename(scratch, "draft", NULL);
-  g_autofree char *old = g_build_filename(scratch, "old", NULL);
-  command_show_path_as(draft, path);
+  g_autofree char *aside = g_build_filename(scratch, "old", NULL);
+  const char *shown = path;
+  command_show_path_as(draft, shown);
   if (!format->write(model, draft, error))
     return;
-  if ((existing && rename(target, old) != 0) || rename(draft, target) != 0) {
+  if ((existing && rename(target, aside) != 0) || rename(draft, target) != 0) {
     int cause = errno;
-    rename(old, target);
+    rename(aside, target);
     command_fail(STATUS_IO_ERROR, "cannot write %s: %s", path, g_strerror(cause));
   }
 }

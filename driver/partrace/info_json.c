@@ -127,12 +127,12 @@ static json_object *clocks_json(const struct trace *trace) {
   json_object *array = json_object_new_array();
   for (guint i = 0; i < trace->clocks->len; i++) {
     const struct trace_clock *clock = trace->clocks->pdata[i];
-    json_object *object = json_object_new_object();
-    json_set_text(object, "host", clock->host);
-    json_set(object, "offset_ns", json_object_new_int64(clocks_offset(trace, clock)));
-    json_set(object, "drift_ppm", json_object_new_double(clocks_drift(trace, clock) * 1e6));
-    json_set(object, "bound_ns", bound_json(clock->bound));
-    json_object_array_add(array, object);
+    json_object *entry = json_object_new_object();
+    json_set_text(entry, "host", clock->host);
+    json_set(entry, "offset_ns", json_object_new_int64(clocks_offset(trace, clock)));
+    json_set(entry, "drift_ppm", json_object_new_double(clocks_drift(trace, clock) * 1e6));
+    json_set(entry, "bound_ns", bound_json(clock->bound));
+    json_object_array_add(array, entry);
   }
   return array;
 }

@@ -40,9 +40,9 @@ static json_object *read_kinds(const struct trace_process *process) {
                               ? g_hash_table_lookup(fields_by_kind, GSIZE_TO_POINTER(field->kind))
                               : NULL;
     if (fields) {
-      json_object *object = describe(field->name, field->description);
-      json_set_text(object, "type", field_type_name((enum field_type)field->type));
-      json_object_array_add(fields, object);
+      json_object *entry = describe(field->name, field->description);
+      json_set_text(entry, "type", field_type_name((enum field_type)field->type));
+      json_object_array_add(fields, entry);
     }
   }
   command_check(error);

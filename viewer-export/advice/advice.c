@@ -93,14 +93,14 @@ json_object *advice_to_json(const GArray *list) {
   json_object *array = json_object_new_array();
   for (guint i = 0; i < list->len; i++) {
     const struct advice *advice = &g_array_index(list, struct advice, i);
-    json_object *object = json_object_new_object();
-    add_text(object, "rule", advice->rule);
-    json_object_object_add(object, "score", json_object_new_int((int)(advice->score + 0.5)));
+    json_object *entry = json_object_new_object();
+    add_text(entry, "rule", advice->rule);
+    json_object_object_add(entry, "score", json_object_new_int((int)(advice->score + 0.5)));
     for (enum advice_part part = 0; part < ADVICE_PART_COUNT; part++)
-      add_text(object, advice_parts[part].key, advice->parts[part]);
-    add_text(object, "event", advice->event);
-    json_object_object_add(object, "start", advice->start < 0 ? NULL : json_object_new_int64(advice->start));
-    json_object_array_add(array, object);
+      add_text(entry, advice_parts[part].key, advice->parts[part]);
+    add_text(entry, "event", advice->event);
+    json_object_object_add(entry, "start", advice->start < 0 ? NULL : json_object_new_int64(advice->start));
+    json_object_array_add(array, entry);
   }
   return array;
 }

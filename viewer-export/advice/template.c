@@ -67,7 +67,9 @@ char *template_fill(const struct spec_node *text, bool is_command, sqlite3_stmt 
   bool is_quoted = false;
   for (const char *next = text->text; *next; next++) {
     is_quoted ^= *next == '`';
-    if (*next != '{' || *++next == '{') {
+    bool is_brace = *next == '{';
+    next += is_brace;
+    if (!is_brace || *next == '{') {
       g_string_append_c(out, *next);
       continue;
     }
