@@ -40,7 +40,8 @@ static struct {
 } given;
 
 static const GOptionEntry options[] = {
-    {"spec", 0, 0, G_OPTION_ARG_FILENAME, (gpointer)&given.spec, "Also test the run against this spec file", "FILE"},
+    {"spec", 0, 0, G_OPTION_ARG_FILENAME, (gpointer)&given.spec, "Also test the run against this spec file",
+     "FILE"},
     {"only", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, (gpointer)&given.only, "Only these kinds, like deadlock,leak",
      "KINDS"},
     {"no-replay", 0, 0, G_OPTION_ARG_NONE, &given.no_replay, "Skip the checks that run the program again",
@@ -153,13 +154,14 @@ static int run(char **operands) {
     command_fail(STATUS_USAGE, "--json and --sarif - both print to the standard output");
   g_autoptr(GArray) suppressions = read_suppressions(given.suppress);
   GError *error = NULL;
-  struct specification *specification = given.spec ? specification_read(spec_load(given.spec, &error), &error) : NULL;
+  struct specification *specification =
+      given.spec ? specification_read(spec_load(given.spec, &error), &error) : NULL;
   command_check(error);
   struct trace *trace = command_open_trace(operands[0]);
   command_warn_if_partial(trace);
 
-  struct findings *findings =
-      run_checks(&(struct check_request){trace, kinds, !given.no_replay, given.launcher, specification, given.only});
+  struct findings *findings = run_checks(
+      &(struct check_request){trace, kinds, !given.no_replay, given.launcher, specification, given.only});
   drop_unwanted(findings, suppressions);
   report(trace, findings);
   const struct finding *worst = findings->list->len ? findings->list->pdata[0] : NULL;

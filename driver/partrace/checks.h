@@ -8,11 +8,11 @@ struct specification;
 
 struct check_request {
   struct trace *trace;
-  uint32_t kinds;       // the wanted ones; findings of others are dropped afterwards
-  bool may_replay;      // false under --no-replay
-  const char *launcher; // for a replay; may be null
+  uint32_t kinds;                            // the wanted ones; findings of others are dropped afterwards
+  bool may_replay;                           // false under --no-replay
+  const char *launcher;                      // for a replay; may be null
   const struct specification *specification; // may be null
-  bool is_by_name; // --only named the kinds
+  bool is_by_name;                           // --only named the kinds
 };
 
 struct check {

@@ -53,7 +53,8 @@ static const GOptionEntry options[] = {
     {"top", 0, 0, G_OPTION_ARG_INT, &top, "Rows in a table; 0 for all. The default is 10, and all in JSON",
      "N"},
     {"spec", 0, 0, G_OPTION_ARG_FILENAME, &spec_path, "Add this spec file's topology and loops", "FILE"},
-    {"topology", 0, 0, G_OPTION_ARG_FILENAME, &drawing_format, "Only draw the topology, for Graphviz or as JSON", "dot|json"},
+    {"topology", 0, 0, G_OPTION_ARG_FILENAME, &drawing_format,
+     "Only draw the topology, for Graphviz or as JSON", "dot|json"},
     {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print one JSON object, with times in nanoseconds", NULL},
     FILTER_OPTIONS(cut),
     G_OPTION_ENTRY_NULL,
@@ -157,7 +158,8 @@ static int draw_topology(const char *path) {
   struct model *model = filter_open_model(&cut, path);
   struct spec_view *spec = open_spec(model);
   if (is_dot && !spec->run->topology->kind)
-    command_fail(STATUS_USAGE, "there is no topology to draw; give one with --spec FILE, which 'partrace spec' drafts");
+    command_fail(STATUS_USAGE,
+                 "there is no topology to draw; give one with --spec FILE, which 'partrace spec' drafts");
   (is_dot ? spec_view_print_dot : spec_view_print_json)(spec);
   spec_view_close(spec);
   filter_close_model(model);

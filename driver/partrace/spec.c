@@ -8,7 +8,8 @@
 static char *path;
 
 static const GOptionEntry options[] = {
-    {"output", 'o', 0, G_OPTION_ARG_FILENAME, (gpointer)&path, "Write a new file, not the standard output", "FILE"},
+    {"output", 'o', 0, G_OPTION_ARG_FILENAME, (gpointer)&path, "Write a new file, not the standard output",
+     "FILE"},
     G_OPTION_ENTRY_NULL,
 };
 
@@ -40,8 +41,9 @@ const struct command spec_command = {
     .name = "spec",
     .operands = "[TRACE]",
     .summary = "Draft a spec file from a good run",
-    .details = "The draft has the run's events, topology and loops. 'partrace check --spec FILE' tests another "
-               "run against it.",
+    .details =
+        "The draft has the run's events, topology and loops. 'partrace check --spec FILE' tests another "
+        "run against it.",
     .options = options,
     .max_operands = 1,
     .run = run,

@@ -10,8 +10,8 @@ struct spec_view {
   GPtrArray *courses;
 };
 
-// Names and orders the trace's processes by the topology. With a null path that is MPI's, if the run had one. Null
-// on failure.
+// Names and orders the trace's processes by the topology. With a null path that is MPI's, if the run had one.
+// Null on failure.
 struct spec_view *spec_view_open(const struct trace *trace, const char *spec_path, GError **error);
 void spec_view_close(struct spec_view *view);
 

@@ -1,4 +1,5 @@
-// The input is a spec file. Its topology is laid over a few ranks and threads, and its patterns take some steps.
+// The input is a spec file. Its topology is laid over a few ranks and threads, and its patterns take some
+// steps.
 #include "viewer-export/spec/matcher.h"
 #include "viewer-export/spec/specification.h"
 #include "viewer-export/spec/topology/topology.h"

@@ -1,6 +1,7 @@
 // usage: compare-matchers SEED CASES
-// Compares the matcher with brute force, which lists every series of up to LONGEST events that a random pattern
-// matches or that could go on to match it. The pattern reaches the matcher as text, so the parser is tested too.
+// Compares the matcher with brute force, which lists every series of up to LONGEST events that a random
+// pattern matches or that could go on to match it. The pattern reaches the matcher as text, so the parser is
+// tested too.
 #include "viewer-export/spec/matcher.h"
 
 #include <stdio.h>
@@ -89,7 +90,8 @@ static struct language repeat(GRand *random, GString *text, struct language body
 // NOLINTNEXTLINE(misc-no-recursion): DEEPEST levels
 static struct language invent(GRand *random, GString *text, int depth) {
   enum { SEQUENCE, CHOICE, GROUP, SET, REPEAT, EVENT };
-  static const char *const marks[][3] = {{"(", " ", ")"}, {"(", " | ", ")"}, {"(", " & ", ")"}, {"{", ", ", "}"}};
+  static const char *const marks[][3] = {
+      {"(", " ", ")"}, {"(", " | ", ")"}, {"(", " & ", ")"}, {"{", ", ", "}"}};
   int kind = depth == DEEPEST ? EVENT : g_rand_int_range(random, 0, depth ? EVENT + 1 : EVENT);
   if (kind == EVENT) {
     const char *name = names[g_rand_int_range(random, 0, NAMES)];
@@ -114,7 +116,9 @@ static struct language invent(GRand *random, GString *text, int depth) {
   return out;
 }
 
-static bool is_letter(void *letter, struct matcher_item item) { return *names[item.event->name] == *(char *)letter; }
+static bool is_letter(void *letter, struct matcher_item item) {
+  return *names[item.event->name] == *(char *)letter;
+}
 
 static bool expects_rightly(struct matcher *matcher, struct language language, const char *series) {
   bool begins_iteration = false;

@@ -42,7 +42,8 @@ static bool explain(const struct spec_node *node, size_t offset, enum table_id t
     g_ptr_array_add(names, (gpointer)each->name);
   g_ptr_array_add(names, NULL);
   g_autofree char *what = g_strdup_printf("column of %s", table_descriptions[table].name);
-  return spec_fail_unknown(node, offset, what, message + strlen(no_column), (const char **)names->pdata, error);
+  return spec_fail_unknown(node, offset, what, message + strlen(no_column), (const char **)names->pdata,
+                           error);
 }
 
 static bool compile(sqlite3 *database, enum table_id table, const struct spec_node *node, bool in_brackets,
@@ -60,7 +61,8 @@ static bool compile(sqlite3 *database, enum table_id table, const struct spec_no
   return status == SQLITE_OK || explain(node, (size_t)offset, table, sqlite3_errmsg(database), error);
 }
 
-bool condition_check(struct tables *tables, enum table_id table, const struct spec_node *node, GError **error) {
+bool condition_check(struct tables *tables, enum table_id table, const struct spec_node *node,
+                     GError **error) {
   if (!node)
     return true;
   if (!spec_expect_text(node, "an SQL expression", error))
@@ -126,7 +128,8 @@ bool condition_query(struct tables *tables, const struct trace *trace, const cha
     g_propagate_error(error, failure);
     return false;
   }
-  spec_fail(author, error, "%s; a condition may take %u seconds and %d MiB on this trace, and %d KiB for a value",
+  spec_fail(author, error,
+            "%s; a condition may take %u seconds and %d MiB on this trace, and %d KiB for a value",
             failure->message, seconds, CONDITION_MAX_MEMORY >> 20, CONDITION_MAX_VALUE >> 10);
   g_error_free(failure);
   return false;

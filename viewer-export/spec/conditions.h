@@ -14,7 +14,8 @@ enum {
 };
 
 // The node, which may be null, is one expression on a row of the table. Reads no row.
-bool condition_check(struct tables *tables, enum table_id table, const struct spec_node *node, GError **error);
+bool condition_check(struct tables *tables, enum table_id table, const struct spec_node *node,
+                     GError **error);
 // Appends a checked expression in brackets, or `otherwise` for a null node.
 void condition_append(GString *query, const struct spec_node *node, const char *otherwise);
 // Appends a test of whether the column has the text, which may be a glob, or names it as a C++ function.

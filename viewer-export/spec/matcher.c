@@ -18,8 +18,8 @@ struct term {
   guint64 visit;
 };
 
-// One way to read the events so far. Of two with the same rest the earlier is kept, which is the one that stays
-// longest in each repetition.
+// One way to read the events so far. Of two with the same rest the earlier is kept, which is the one that
+// stays longest in each repetition.
 struct reading {
   struct term *rest;
   guint64 iterations;
@@ -41,8 +41,12 @@ struct matcher {
 
 static guint hash_term(const void *data) {
   const struct term *term = data;
-  guint64 fields[] = {term->kind,           (uintptr_t)term->item.event, (guint64)term->item.peer,
-                      (uintptr_t)term->left, (uintptr_t)term->right,      term->least,
+  guint64 fields[] = {term->kind,
+                      (uintptr_t)term->item.event,
+                      (guint64)term->item.peer,
+                      (uintptr_t)term->left,
+                      (uintptr_t)term->right,
+                      term->least,
                       term->most};
   guint64 hash = 0;
   for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
@@ -76,7 +80,8 @@ static struct term *combine(struct matcher *matcher, enum pattern_kind kind, str
   return intern(matcher, (struct term){kind, .left = left, .right = right, .may_be_empty = is_optional});
 }
 
-static struct term *repeat(struct matcher *matcher, struct term *body, guint least, guint most, bool is_main) {
+static struct term *repeat(struct matcher *matcher, struct term *body, guint least, guint most,
+                           bool is_main) {
   least = may_be_empty(body) ? 0 : least;
   return body && most ? intern(matcher, (struct term){PATTERN_REPEAT, .left = body, .least = least, most,
                                                       is_main, .may_be_empty = !least})
@@ -147,8 +152,9 @@ static void derive(struct matcher *matcher, const struct term *term, guint64 ite
                                  term->most - (term->most != PATTERN_UNBOUNDED), term->is_main_loop);
     derive_within(matcher, term->left, iterations + term->is_main_loop, PATTERN_SEQUENCE, NULL, others);
   } else {
-    derive_within(matcher, term->left, iterations, term->kind == PATTERN_CHOICE ? PATTERN_SEQUENCE : term->kind,
-                  NULL, term->kind == PATTERN_CHOICE ? NULL : term->right);
+    derive_within(matcher, term->left, iterations,
+                  term->kind == PATTERN_CHOICE ? PATTERN_SEQUENCE : term->kind, NULL,
+                  term->kind == PATTERN_CHOICE ? NULL : term->right);
     if (term->kind == PATTERN_ANY_ORDER)
       derive_within(matcher, term->right, iterations, term->kind, term->left, NULL);
     else if (term->kind == PATTERN_CHOICE || may_be_empty(term->left))

@@ -1,5 +1,5 @@
-// Follows a pattern through a series of events, one at a time and never going back. It holds what may remain of
-// the pattern (its partial derivatives), so a step's cost does not depend on the events before it.
+// Follows a pattern through a series of events, one at a time and never going back. It holds what may remain
+// of the pattern (its partial derivatives), so a step's cost does not depend on the events before it.
 #ifndef PARTRACE_SPEC_MATCHER_H
 #define PARTRACE_SPEC_MATCHER_H
 

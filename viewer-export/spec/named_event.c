@@ -41,12 +41,9 @@ static bool select_type(struct named_event *event, const struct spec_node *type,
   static const struct {
     enum table_id table;
     const char *column;
-  } places[] = {{TABLE_calls, "category"},
-                {TABLE_marks, "category"},
-                {TABLE_marks, "name"},
-                {TABLE_marks, "replace(name, 'type ', '')"},
-                {TABLE_counters, "name"},
-                {TABLE_counters, "replace(name, 'type ', '')"}};
+  } places[] = {{TABLE_calls, "category"}, {TABLE_marks, "category"},
+                {TABLE_marks, "name"},     {TABLE_marks, "replace(name, 'type ', '')"},
+                {TABLE_counters, "name"},  {TABLE_counters, "replace(name, 'type ', '')"}};
   bool has_place = false;
   for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
     if (!check_expressions(event, places[i].table, tables, NULL))
@@ -149,7 +146,8 @@ bool named_event_read(struct named_event *event, const struct spec_node *node, s
       (type && !select_type(event, type, tables, error)))
     return false;
   if (!event->selector && !table && !event->where)
-    return spec_fail(event->name, error, "event '%.200s' needs a call, a function, a mark, a type or a condition",
+    return spec_fail(event->name, error,
+                     "event '%.200s' needs a call, a function, a mark, a type or a condition",
                      event->name->text);
   if (((table || !event->selector) && !select_table(event, table, error)) ||
       (values && !narrow_to_values(event, values, error)))

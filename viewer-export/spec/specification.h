@@ -1,4 +1,5 @@
-// A spec file, checked as far as that needs no trace. Nodes point into the document, and are null for absent keys.
+// A spec file, checked as far as that needs no trace. Nodes point into the document, and are null for absent
+// keys.
 #ifndef PARTRACE_SPEC_SPECIFICATION_H
 #define PARTRACE_SPEC_SPECIFICATION_H
 
@@ -17,7 +18,7 @@ struct named_event {
   const struct spec_node *selector; // the first call, mark or type that it names
   char *tests[TABLE_COUNT];         // which rows of each table it may be; null for none
   enum direction direction;
-  bool is_declared; // the file gives its direction, so it pairs up
+  bool is_declared;  // the file gives its direction, so it pairs up
   bool is_forbidden; // in some loop, so a good run may lack it
   // SQL expressions.
   const struct spec_node *where;

@@ -35,8 +35,9 @@ static void print_members(const struct report *report, const struct run *run) {
 static void print_course(const struct report *report, const struct run *run, const struct course *course) {
   const struct departure *departure = course->departure;
   g_autofree char *name = course_name(run, course);
-  g_autofree char *outcome =
-      departure ? g_strdup_printf("expected %s%s, found %s", departure->expected, departure->when, departure->found) : NULL;
+  g_autofree char *outcome = departure ? g_strdup_printf("expected %s%s, found %s", departure->expected,
+                                                         departure->when, departure->found)
+                                       : NULL;
   struct courses_line line = {course->name->text, name, course->iterations->len, .departure = outcome};
   for (guint i = 0; i < course->iterations->len; i++) {
     const struct iteration *iteration = &g_array_index(course->iterations, struct iteration, i);

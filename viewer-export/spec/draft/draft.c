@@ -19,7 +19,8 @@ void draft_append_text(GString *out, const char *text) {
 }
 
 char *draft_write(const struct trace *trace, GError **error) {
-  g_autoptr(GString) text = g_string_new("# Drafted from one run. Loosen whatever may differ in another good run.\n");
+  g_autoptr(GString) text =
+      g_string_new("# Drafted from one run. Loosen whatever may differ in another good run.\n");
   g_autoptr(GString) errors = g_string_new(NULL);
   if (!draft_events(trace, text, errors, error))
     return NULL;

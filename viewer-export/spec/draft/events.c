@@ -13,7 +13,8 @@ static const char *const choices[] = {
     "SELECT 'mark', name, NULL FROM marks WHERE kind = 'mark' AND category IS NOT 'notice' UNION "
     "SELECT 'region', name, NULL FROM calls WHERE kind = 'region' AND category NOT IN ('openmp', 'transfer')",
     "SELECT DISTINCT 'call', name, 'result = 0' FROM calls WHERE result = 0 AND role IN ('thread_create', "
-    "'thread_join', 'lock', 'read_lock', 'write_lock', 'semaphore_wait', 'semaphore_post', 'condition_signal', "
+    "'thread_join', 'lock', 'read_lock', 'write_lock', 'semaphore_wait', 'semaphore_post', "
+    "'condition_signal', "
     "'condition_broadcast') UNION SELECT 'call', name, NULL FROM calls WHERE role IN ('barrier', 'omp_fork')",
     "SELECT DISTINCT 'function', name, NULL FROM calls WHERE kind = 'function' ORDER BY 2"};
 
@@ -24,10 +25,12 @@ struct listing {
 };
 
 static char *make_name(GHashTable *taken, const char *source) {
-  g_autofree char *lower = g_ascii_strdown(source + (g_str_has_prefix(source, "MPI_") ? strlen("MPI_") : 0), -1);
+  g_autofree char *lower =
+      g_ascii_strdown(source + (g_str_has_prefix(source, "MPI_") ? strlen("MPI_") : 0), -1);
   lower[strnlen(lower, 40)] = '\0';
   g_strcanon(lower, G_CSET_a_2_z G_CSET_DIGITS, '_');
-  char *name = g_strconcat(g_ascii_isalpha(*lower) && !g_str_equal(lower, "null") ? "" : "event_", lower, NULL);
+  char *name =
+      g_strconcat(g_ascii_isalpha(*lower) && !g_str_equal(lower, "null") ? "" : "event_", lower, NULL);
   while (g_hash_table_contains(taken, name)) {
     g_autofree char *old = name;
     name = g_strdup_printf("%s_%u", old, g_hash_table_size(taken));
@@ -40,7 +43,8 @@ static void take_event(void *context, sqlite3_stmt *row) {
   const struct listing *listing = context;
   if (g_hash_table_size(listing->names) == MOST_EVENTS || !*row_text(row, 1))
     return;
-  g_string_append_printf(listing->text, "  %s: {%s: ", make_name(listing->names, row_text(row, 1)), row_text(row, 0));
+  g_string_append_printf(listing->text, "  %s: {%s: ", make_name(listing->names, row_text(row, 1)),
+                         row_text(row, 0));
   draft_append_text(listing->text, row_text(row, 1));
   g_string_append_printf(listing->text, "%s%s}\n", *row_text(row, 2) ? ", where: " : "", row_text(row, 2));
   char *quoted = sqlite3_mprintf("%s%Q", listing->calls->len ? ", " : "", row_text(row, 1));
@@ -61,7 +65,8 @@ bool draft_events(const struct trace *trace, GString *text, GString *errors, GEr
   run_close(run);
   if (tried == 1 && g_hash_table_size(names) < MOST_EVENTS) {
     g_autofree char *condition = g_strdup_printf(COMMUNICATION " AND name NOT IN (%s)", calls->str);
-    draft_append_text(g_string_append(errors, "errors:\n  unexpected call:\n    table: calls\n    where: "), condition);
+    draft_append_text(g_string_append(errors, "errors:\n  unexpected call:\n    table: calls\n    where: "),
+                      condition);
     g_string_append_c(errors, '\n');
   }
   return !*error;

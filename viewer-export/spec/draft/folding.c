@@ -37,12 +37,14 @@ static struct stretch find_stretch(struct folder *folder, const char *const *wor
 }
 
 static void begin_item(const struct folder *folder) {
-  if (folder->text->len && folder->text->str[folder->text->len - 1] != '(' && folder->text->str[folder->text->len - 1] != ' ')
+  if (folder->text->len && folder->text->str[folder->text->len - 1] != '(' &&
+      folder->text->str[folder->text->len - 1] != ' ')
     g_string_append_c(folder->text, ' ');
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): each level holds a word, and those are limited
-static void fold(struct folder *folder, const char *const *words, guint count, const char *main_count, guint depth) {
+static void fold(struct folder *folder, const char *const *words, guint count, const char *main_count,
+                 guint depth) {
   if (depth > MOST_WORDS)
     folder->words = MOST_WORDS + 1;
   if (folder->words > MOST_WORDS)

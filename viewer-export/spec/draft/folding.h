@@ -4,8 +4,8 @@
 
 #include <glib.h>
 
-// Equal words are one pointer. The longest repetition gets `main_count`, like "+", and the others exact counts.
-// Null if the series is too irregular. The caller frees the text.
+// Equal words are one pointer. The longest repetition gets `main_count`, like "+", and the others exact
+// counts. Null if the series is too irregular. The caller frees the text.
 char *folding_write(const char *const *words, guint count, const char *main_count);
 
 #endif

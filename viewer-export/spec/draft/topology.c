@@ -1,5 +1,5 @@
-// Finds the topology of a run's messages: MPI's if it holds them, else a named shape with just their edges, else a
-// graph.
+// Finds the topology of a run's messages: MPI's if it holds them, else a named shape with just their edges,
+// else a graph.
 #include "viewer-export/spec/draft/draft.h"
 
 struct search {
@@ -47,7 +47,8 @@ static bool holds_edges(const struct search *search, const struct topology *topo
   for (guint i = 0; i < search->edges->len; i += 2) {
     int ends[2];
     for (guint k = 0; k < 2; k++) {
-      const struct member *member = topology_member(search->run->topology, (guint)g_array_index(search->edges, int, i + k));
+      const struct member *member =
+          topology_member(search->run->topology, (guint)g_array_index(search->edges, int, i + k));
       ends[k] = topology_find(topology, member->rank, member->thread);
     }
     if (!topology_allows(topology, ends[0], ends[1]))
@@ -82,7 +83,8 @@ static void G_GNUC_PRINTF(2, 3) consider(struct search *search, const char *form
 static void consider_mpi(struct search *search) {
   const struct topology *given = search->run->topology;
   if (given->is_from_mpi && given->kind != SHAPE_GRID)
-    consider(search, "  kind: %s # its members and edges come from the MPI communicator\n", shape_kind_name(given->kind));
+    consider(search, "  kind: %s # its members and edges come from the MPI communicator\n",
+             shape_kind_name(given->kind));
   else if (given->is_from_mpi && !memchr(given->lattice.is_periodic, true, given->lattice.dimensions))
     consider(search, "  kind: grid # its sides and members come from MPI_Cart_create\n");
   else if (given->is_from_mpi)
@@ -90,7 +92,8 @@ static void consider_mpi(struct search *search) {
 }
 
 static void consider_lattices(struct search *search, guint count) {
-  static const char *const kinds[] = {"torus", "grid", "grid\n  periodic: [true, false]", "grid\n  periodic: [false, true]"};
+  static const char *const kinds[] = {"torus", "grid", "grid\n  periodic: [true, false]",
+                                      "grid\n  periodic: [false, true]"};
   for (size_t kind = 0; kind < G_N_ELEMENTS(kinds); kind++)
     for (guint rows = 2; rows <= count / 2; rows++)
       if (count % rows == 0)
@@ -101,7 +104,8 @@ static void consider_lattices(struct search *search, guint count) {
     for (guint rows = 2; rows <= count / 4; rows++)
       for (guint columns = 2; count % rows == 0 && columns <= count / rows / 2; columns++)
         if (count / rows % columns == 0)
-          consider(search, "  kind: %s\n  dims: [%u, %u, %u]\n", kinds[kind], rows, columns, count / rows / columns);
+          consider(search, "  kind: %s\n  dims: [%u, %u, %u]\n", kinds[kind], rows, columns,
+                   count / rows / columns);
 }
 
 static void consider_shapes(struct search *search) {
@@ -149,7 +153,8 @@ bool draft_topology(struct run *run, GString *text, GError **error) {
   if (edges->len && !search.found)
     consider_shapes(&search);
   if (search.found || has_other_mpi)
-    g_string_append_printf(text, "topology:\n%s%s", search.found ? search.found : "", has_other_mpi ? "  members: all\n" : "");
+    g_string_append_printf(text, "topology:\n%s%s", search.found ? search.found : "",
+                           has_other_mpi ? "  members: all\n" : "");
   g_free(search.found);
   return true;
 }

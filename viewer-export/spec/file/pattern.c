@@ -246,8 +246,9 @@ static struct pattern_part *read_choice(struct parser *parser) {
 }
 
 static guint64 weigh(const struct pattern_part *repeat) {
-  return repeat ? (guint64)(repeat->most == PATTERN_UNBOUNDED) << 32 | (repeat->end_event - repeat->first_event)
-                : 0;
+  return repeat
+             ? (guint64)(repeat->most == PATTERN_UNBOUNDED) << 32 | (repeat->end_event - repeat->first_event)
+             : 0;
 }
 
 static const struct pattern_part *find_main_loop(const struct pattern_part *part) {

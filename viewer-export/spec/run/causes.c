@@ -1,5 +1,5 @@
-// Which departures happened before which. Times agree with causality, so the earliest follows from no other; for
-// the rest, each departure spreads along messages, collectives and the arrows between threads.
+// Which departures happened before which. Times agree with causality, so the earliest follows from no other;
+// for the rest, each departure spreads along messages, collectives and the arrows between threads.
 #include "viewer-export/spec/run/course.h"
 
 // Vertices are the ranks or threads, by the index of their first thread, and then one for each collective.
@@ -34,15 +34,15 @@ static void add_edge(struct graph *graph, struct edge_in_time edge) {
 }
 
 static void take_link(void *graph, const struct model_link *link) {
-  add_edge(graph, (struct edge_in_time){vertex_of(graph, link->from.thread), vertex_of(graph, link->to.thread),
-                                        link->from.time, link->to.time});
+  add_edge(graph, (struct edge_in_time){vertex_of(graph, link->from.thread),
+                                        vertex_of(graph, link->to.thread), link->from.time, link->to.time});
 }
 
 static void take_collective(void *context, const struct model_collective *collective) {
   struct graph *graph = context;
   guint hub = graph->vertex_count++;
-  for (const struct model_member *member = collective->members; member < collective->members + collective->count;
-       member++) {
+  for (const struct model_member *member = collective->members;
+       member < collective->members + collective->count; member++) {
     guint vertex = vertex_of(graph, member->point.thread);
     bool has_root = member->collective.root >= 0;
     if (!has_root || member->collective.sent_bytes)
@@ -55,9 +55,11 @@ static void take_collective(void *context, const struct model_collective *collec
 static void add_declared(struct graph *graph) {
   for (guint i = 0; i < graph->run->occurrences->len; i++) {
     const struct occurrence *receive = run_occurrence(graph->run, i);
-    if (receive->pair && specification_event(graph->run->specification, receive->event)->direction == DIRECTION_RECEIVE)
-      add_edge(graph, (struct edge_in_time){vertex_of(graph, receive->pair->thread), vertex_of(graph, receive->thread),
-                                            receive->pair->moment, receive->from.arrival});
+    if (receive->pair &&
+        specification_event(graph->run->specification, receive->event)->direction == DIRECTION_RECEIVE)
+      add_edge(graph, (struct edge_in_time){vertex_of(graph, receive->pair->thread),
+                                            vertex_of(graph, receive->thread), receive->pair->moment,
+                                            receive->from.arrival});
   }
 }
 
@@ -95,7 +97,8 @@ static void spread_departures(const struct graph *graph, const GPtrArray *depart
   }
   for (guint i = 1; i < departed->len; i++) {
     struct course *course = departed->pdata[i];
-    const struct course *cause = known_at(&vertices[vertex_of(graph, course->thread)], course->departure->time);
+    const struct course *cause =
+        known_at(&vertices[vertex_of(graph, course->thread)], course->departure->time);
     course->departure->cause = cause == course ? NULL : cause;
   }
 }
@@ -110,8 +113,10 @@ bool departures_order(const struct run *run, GPtrArray *departed, GError **error
   for (guint i = 0; i < departed->len; i++)
     graph.has_threads |= ((const struct course *)departed->pdata[i])->who.thread >= 0;
   add_declared(&graph);
-  if (!model_read(run->model, &(struct model_sink){&graph, .link = take_link, .collective = take_collective,
-                                                   .takes_any_order = true}, error))
+  if (!model_read(run->model,
+                  &(struct model_sink){&graph, .link = take_link, .collective = take_collective,
+                                       .takes_any_order = true},
+                  error))
     return false;
   spread_departures(&graph, departed);
   return true;

@@ -24,9 +24,12 @@ struct course *course_add(GPtrArray *courses, const struct run *run, const struc
   if (who.thread < 0 && process && process->threads->len)
     number = ((const struct trace_thread *)process->threads->pdata[0])->number;
   struct course *course = g_new(struct course, 1);
-  *course = (struct course){name, who, run->topology ? run_position(run, who) : PARTY_OUTSIDER,
+  *course = (struct course){name,
+                            who,
+                            run->topology ? run_position(run, who) : PARTY_OUTSIDER,
                             model_find_thread(run->model, (uint32_t)who.rank, number),
-                            g_array_new(false, false, sizeof(struct iteration)), .matcher = matcher};
+                            g_array_new(false, false, sizeof(struct iteration)),
+                            .matcher = matcher};
   g_ptr_array_add(courses, course);
   return course;
 }
@@ -40,10 +43,11 @@ enum matcher_outcome course_step(struct course *course, const struct pattern *pa
                                  GError **error) {
   enum matcher_outcome outcome = matcher_step(course->matcher, test, context);
   if (outcome == MATCHER_TOO_AMBIGUOUS)
-    spec_fail(pattern->node, error,
-              "this pattern can match the same events in too many ways (the limit is %d); avoid counts inside "
-              "counts, and the same event in several parts of an any-order group",
-              MATCHER_MAX_READINGS);
+    spec_fail(
+        pattern->node, error,
+        "this pattern can match the same events in too many ways (the limit is %d); avoid counts inside "
+        "counts, and the same event in several parts of an any-order group",
+        MATCHER_MAX_READINGS);
   if (outcome != MATCHER_FITS)
     return outcome;
   course->last = occurrence;
@@ -67,8 +71,9 @@ static char *write_item(const struct course *course, const struct run *run, cons
   if (!item.event->peer)
     return g_strdup(name);
   const struct relation *relation = topology_relation(run->topology, item.event->peer, NULL);
-  return relation && !relation_peers(relation, course->position) ? NULL
-                                                                 : g_strdup_printf("%s(%s)", name, item.event->peer);
+  return relation && !relation_peers(relation, course->position)
+             ? NULL
+             : g_strdup_printf("%s(%s)", name, item.event->peer);
 }
 
 static char *write_expected(const struct course *course, const struct run *run, const char *const *names,
@@ -100,7 +105,8 @@ void course_depart(struct course *course, const struct run *run, const char *con
   course->departure = g_new(struct departure, 1);
   *course->departure = (struct departure){
       at, .time = at ? at->begin : 0,
-      .when = iteration ? g_strdup_printf(" %s iteration %" PRIu64, is_inside ? "in" : "after", iteration) : g_strdup(""),
+      .when = iteration ? g_strdup_printf(" %s iteration %" PRIu64, is_inside ? "in" : "after", iteration)
+                        : g_strdup(""),
       .expected = write_expected(course, run, names, items)};
   course->departure->found = found;
   g_clear_pointer(&course->matcher, matcher_free);
@@ -113,8 +119,9 @@ void course_finish(struct course *course, const struct run *run, const char *con
     const struct occurrence *last = course->last;
     if (thread && !course->is_cut_short) {
       course_depart(course, run, names, last,
-                    last && last->is_unfinished ? g_strdup_printf("that %s never returned", names[last->event])
-                                                : g_strdup("no further event"));
+                    last && last->is_unfinished
+                        ? g_strdup_printf("that %s never returned", names[last->event])
+                        : g_strdup("no further event"));
       course->departure->is_end = true;
       course->departure->time = course->who.thread < 0 ? thread->process->last_time : thread->last_time;
     }
@@ -131,7 +138,8 @@ struct finding *course_describe(const struct course *course, const struct run *r
   finding->subject = g_strdup(course->name->text);
   if (!departure->at) {
     const struct trace_thread *thread = course->thread->recorded;
-    finding_add_location(finding, (struct finding_event){thread, MAX(thread->event_count, 1) - 1, departure->time},
+    finding_add_location(finding,
+                         (struct finding_event){thread, MAX(thread->event_count, 1) - 1, departure->time},
                          NULL, "%s ends", name);
     return finding;
   }

@@ -21,9 +21,9 @@ struct departure {
 };
 
 struct course {
-  const struct spec_node *name; // of its loop
-  struct party who;             // whose thread is -1 for a whole rank
-  int position;                 // in the topology, or negative
+  const struct spec_node *name;      // of its loop
+  struct party who;                  // whose thread is -1 for a whole rank
+  int position;                      // in the topology, or negative
   const struct model_thread *thread; // its first; null if it left no log
   GArray *iterations;                // of struct iteration
   const struct occurrence *last;     // that fitted

@@ -14,17 +14,19 @@ static void clear_topology(struct mpi_topology *topology) {
 static void clear_candidate(void *candidate) { clear_topology(&((struct candidate *)candidate)->topology); }
 
 // Null if the event makes no sense, or too many communicators came before.
-static struct mpi_topology *enter(GArray *candidates, const struct trace_process *process, uint64_t communicator,
-                                  uint64_t size, uint64_t position) {
+static struct mpi_topology *enter(GArray *candidates, const struct trace_process *process,
+                                  uint64_t communicator, uint64_t size, uint64_t position) {
   enum { MOST_CANDIDATES = 64 };
   guint index = 0;
-  while (index < candidates->len && g_array_index(candidates, struct candidate, index).communicator != communicator)
+  while (index < candidates->len &&
+         g_array_index(candidates, struct candidate, index).communicator != communicator)
     index++;
   if (position >= size || size > process->trace->rank_count || index == MOST_CANDIDATES)
     return NULL;
   if (index == candidates->len) {
-    struct candidate candidate = {communicator, {.ranks = g_array_new(false, false, sizeof(int)),
-                                                 g_array_new(false, false, sizeof(int))}};
+    struct candidate candidate = {
+        communicator,
+        {.ranks = g_array_new(false, false, sizeof(int)), g_array_new(false, false, sizeof(int))}};
     while (candidate.topology.ranks->len < size)
       g_array_append_val(candidate.topology.ranks, (int){-1});
     g_array_append_val(candidates, candidate);
@@ -36,10 +38,12 @@ static struct mpi_topology *enter(GArray *candidates, const struct trace_process
   return topology;
 }
 
-static void take_cart(GArray *candidates, const struct trace_process *process, const struct event_mpi_cart *cart) {
-  struct mpi_topology *topology = cart->sides.count && cart->sides.count <= SHAPE_MAX_DIMENSIONS
-                                      ? enter(candidates, process, cart->communicator, cart->size, cart->position)
-                                      : NULL;
+static void take_cart(GArray *candidates, const struct trace_process *process,
+                      const struct event_mpi_cart *cart) {
+  struct mpi_topology *topology =
+      cart->sides.count && cart->sides.count <= SHAPE_MAX_DIMENSIONS
+          ? enter(candidates, process, cart->communicator, cart->size, cart->position)
+          : NULL;
   for (guint i = 0; topology && i < cart->sides.count; i++) {
     topology->lattice.dimensions = i + 1;
     topology->lattice.sizes[i] = (guint)CLAMP(cart->sides.items[i], 1, SHAPE_MAX_SIZE);
@@ -47,8 +51,10 @@ static void take_cart(GArray *candidates, const struct trace_process *process, c
   }
 }
 
-static void take_graph(GArray *candidates, const struct trace_process *process, const struct event_mpi_graph *graph) {
-  struct mpi_topology *topology = enter(candidates, process, graph->communicator, graph->size, graph->position);
+static void take_graph(GArray *candidates, const struct trace_process *process,
+                       const struct event_mpi_graph *graph) {
+  struct mpi_topology *topology =
+      enter(candidates, process, graph->communicator, graph->size, graph->position);
   for (size_t i = 0; topology && i < graph->neighbours.count; i++)
     g_array_append_vals(topology->edges, (int[]){(int)process->rank, (int)graph->neighbours.items[i]}, 2);
 }

@@ -96,7 +96,8 @@ static char *write_query(const struct named_event *event, enum table_id table) {
   const struct spec_node *expressions[] = {event->peer, event->channel, event->tag, event->bytes};
   for (size_t i = 0; i < G_N_ELEMENTS(expressions); i++)
     condition_append(g_string_append(query, ", "), expressions[i], "NULL");
-  g_string_append_printf(query, " FROM %s WHERE (%s) AND ", table_descriptions[table].name, event->tests[table]);
+  g_string_append_printf(query, " FROM %s WHERE (%s) AND ", table_descriptions[table].name,
+                         event->tests[table]);
   condition_append(query, event->where, "1");
   return g_string_free(query, false);
 }
@@ -132,6 +133,6 @@ const struct contact *occurrence_contact(const struct occurrence *occurrence, en
 }
 
 struct finding_event occurrence_event(const struct occurrence *occurrence, uint64_t time) {
-  return (struct finding_event){occurrence->has_index ? occurrence->thread->recorded : NULL, occurrence->index,
-                                time};
+  return (struct finding_event){occurrence->has_index ? occurrence->thread->recorded : NULL,
+                                occurrence->index, time};
 }

@@ -128,5 +128,6 @@ bool run_pair_declared(struct run *run, GError **error) {
     }
   }
   inserter_close(&inserter);
-  return !*error && (sqlite3_exec(database, "COMMIT", NULL, NULL, NULL) == SQLITE_OK || cells_fail(database, error));
+  return !*error &&
+         (sqlite3_exec(database, "COMMIT", NULL, NULL, NULL) == SQLITE_OK || cells_fail(database, error));
 }

@@ -30,7 +30,8 @@ static void take_step(void *context, sqlite3_stmt *row) {
                       (uint64_t)row_integer_or(row, 5, 0),
                       g_ascii_strtoull(row_text(row, 6), NULL, 16),
                       {.party = {(int32_t)row_integer_or(row, 7, PARTY_NOBODY), -1}},
-                      {{(int32_t)row_integer_or(row, 8, PARTY_NOBODY), -1}, .is_chosen_by_run = row_integer_or(row, 9, false)}};
+                      {{(int32_t)row_integer_or(row, 8, PARTY_NOBODY), -1},
+                       .is_chosen_by_run = row_integer_or(row, 9, false)}};
   g_array_append_val(steps->of_threads[thread->index], step);
 }
 
@@ -40,7 +41,8 @@ static bool read_steps(struct steps *steps, bool wants_locks, GError **error) {
       "WHEN role IN ('lock', 'write_lock') AND result = 0 THEN %d "
       "WHEN role IN ('unlock', 'read_write_unlock') THEN %d WHEN role = 'semaphore_post' THEN %d "
       "WHEN role = 'semaphore_wait' AND result = 0 THEN %d END AS step, "
-      "event_index, start, \"end\", object, iif(destination < 0, %d, destination), iif(source < 0, %d, source), "
+      "event_index, start, \"end\", object, iif(destination < 0, %d, destination), iif(source < 0, %d, "
+      "source), "
       "any_source FROM calls WHERE step NOT NULL ORDER BY start",
       STEP_MESSAGE, wants_locks, STEP_LOCK, STEP_UNLOCK, STEP_POST, STEP_WAIT, PARTY_UNKNOWN, PARTY_UNKNOWN);
   return run_query(steps->run, query, NULL, take_step, steps, error);
@@ -98,8 +100,8 @@ static void inherit_messages(struct occurrence *occurrence, const struct step *s
   occurrence->from = from;
 }
 
-// The first lock that it takes, whose last release orders it; else the semaphore that counts the items; else the
-// lock that is held around it. 0 for none.
+// The first lock that it takes, whose last release orders it; else the semaphore that counts the items; else
+// the lock that is held around it. 0 for none.
 static uint64_t find_queue(struct occurrence *occurrence, bool sends, const struct step *before,
                            const struct step *step, const struct step *end) {
   uint64_t lock = 0;
@@ -129,7 +131,8 @@ static void look_inside(const struct steps *steps, struct occurrence *occurrence
     inherit_messages(occurrence, first, end);
   if (!occurrence->needs_pair)
     return;
-  uint64_t queue = find_queue(occurrence, event->direction == DIRECTION_SEND, first == all ? NULL : first - 1, first, end);
+  uint64_t queue =
+      find_queue(occurrence, event->direction == DIRECTION_SEND, first == all ? NULL : first - 1, first, end);
   if (queue && !event->channel && !has_peers) {
     g_autofree char *name = g_strdup_printf("0x%" PRIx64 " of rank %u", queue, occurrence->thread->rank);
     occurrence->channel = g_string_chunk_insert_const(steps->run->texts, name);
@@ -155,8 +158,10 @@ bool run_find_peers(struct run *run, GError **error) {
     g_ptr_array_add(lists, g_array_new(false, false, sizeof(struct step)));
   struct steps steps = {run, (GArray **)lists->pdata};
   if (!read_steps(&steps, has_declared, error) ||
-      !run_query(run, "SELECT rank, thread, receiver, receiver_thread, send_time, post_time, receive_time FROM messages",
-                 NULL, take_message, &steps, error))
+      !run_query(
+          run,
+          "SELECT rank, thread, receiver, receiver_thread, send_time, post_time, receive_time FROM messages",
+          NULL, take_message, &steps, error))
     return false;
   for (guint i = 0; i < run->occurrences->len; i++)
     look_inside(&steps, run_occurrence(run, i), has_peers);

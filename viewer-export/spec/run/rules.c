@@ -26,8 +26,9 @@ static struct finding *start_finding(const struct search *search, const struct t
   g_autofree char *key = g_strdup_printf("%u %u %s", site->id, other_site->id, rule->name->text);
   if (findings_repeat(search->findings, FINDING_user, key))
     return NULL;
-  struct finding *finding = finding_new(FINDING_user, "%s: %s%s%s", rule->name->text, rule->description ? rule->description : "",
-                                        rule->description ? "; " : "", facts);
+  struct finding *finding =
+      finding_new(FINDING_user, "%s: %s%s%s", rule->name->text, rule->description ? rule->description : "",
+                  rule->description ? "; " : "", facts);
   finding->severity = rule->severity;
   finding->subject = g_strdup(rule->name->text);
   findings_add_keyed(search->findings, finding, key);
@@ -39,7 +40,8 @@ static void take_row(void *context, sqlite3_stmt *row) {
   g_autoptr(GString) facts = g_string_new(NULL);
   for (int column = FIRST_SHOWN_COLUMN; column < sqlite3_column_count(row); column++)
     if (*row_text(row, column))
-      g_string_append_printf(facts, "%s%s = %.200s", facts->len ? ", " : "", sqlite3_column_name(row, column), row_text(row, column));
+      g_string_append_printf(facts, "%s%s = %.200s", facts->len ? ", " : "", sqlite3_column_name(row, column),
+                             row_text(row, column));
   const struct trace_site *site = run_read_site(search->run, row, COLUMN_SITE);
   const struct trace_site *receive_site = run_read_site(search->run, row, COLUMN_RECEIVE_SITE);
   struct finding *finding = start_finding(search, site, receive_site, facts->str);
@@ -68,8 +70,10 @@ static bool mentions(const char *text, const char *column) {
 // A finding shows who it concerns, and the columns that the condition names.
 static char *write_query(const struct error_rule *rule) {
   enum table_id table = rule->table;
-  const char *time = table_column_or(table, "start", table_column_or(table, "time", table_column_or(table, "send_time", "NULL")));
-  const char *columns[] = {"rank", "thread", "file", "line", "event_index", time, "receiver", "receiver_thread",
+  const char *time = table_column_or(
+      table, "start", table_column_or(table, "time", table_column_or(table, "send_time", "NULL")));
+  const char *columns[] = {"rank",         "thread",       "file",          "line",
+                           "event_index",  time,           "receiver",      "receiver_thread",
                            "receive_file", "receive_line", "receive_event", "receive_time"};
   GString *query = g_string_new("SELECT ");
   for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
@@ -93,7 +97,8 @@ static void report_unpaired(const struct search *search) {
     if (!lonely->needs_pair || lonely->pair)
       continue;
     g_autofree char *name = run_name(run, party_of(lonely->thread));
-    g_autofree char *facts = g_strdup_printf("%s of %s", run->specification->event_names[lonely->event], name);
+    g_autofree char *facts =
+        g_strdup_printf("%s of %s", run->specification->event_names[lonely->event], name);
     struct finding *finding = start_finding(search, lonely->site, lonely->site, facts);
     if (finding)
       finding_add_location(finding, occurrence_event(lonely, lonely->begin), lonely->site, "the first time");
@@ -110,7 +115,8 @@ bool check_rules(const struct run *run, struct findings *findings, bool *has_mat
     const char *table = table_descriptions[rule->table].name;
     g_autofree char *probe = g_strdup_printf("SELECT 1 FROM %s LIMIT 1", table);
     bool has_rows = rule->is_about_pairs && run->occurrences->len;
-    if (!run_query(run, query, rule->where, take_row, &search, error) || !run_query(run, probe, NULL, take_any, &has_rows, error))
+    if (!run_query(run, query, rule->where, take_row, &search, error) ||
+        !run_query(run, probe, NULL, take_any, &has_rows, error))
       return false;
     if (rule->is_about_pairs)
       report_unpaired(&search);

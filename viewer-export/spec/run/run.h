@@ -6,8 +6,8 @@
 #include "viewer-export/spec/specification.h"
 #include "viewer-export/spec/topology/topology.h"
 
-// In place of a rank or a position: there is no peer, as with MPI_PROC_NULL; nothing tells who it is; or it is
-// not in the topology.
+// In place of a rank or a position: there is no peer, as with MPI_PROC_NULL; nothing tells who it is; or it
+// is not in the topology.
 enum { PARTY_NOBODY = -1, PARTY_UNKNOWN = -2, PARTY_OUTSIDER = -3 };
 
 struct party {
@@ -30,7 +30,7 @@ struct occurrence {
   uint64_t end;
   struct contact to;
   struct contact from;
-  guint event; // among the named ones
+  guint event;  // among the named ones
   bool is_call; // a wrapped one
   bool is_function;
   bool is_exchange; // it can send and receive, like MPI_Sendrecv
@@ -64,7 +64,8 @@ struct run {
 // Null on failure. The specification must last.
 struct run *run_open(const struct specification *specification, const struct trace *trace, GError **error);
 // Only for run_collect and run_query: it has no occurrences and no topology.
-struct run *run_open_bare(const struct specification *specification, const struct trace *trace, GError **error);
+struct run *run_open_bare(const struct specification *specification, const struct trace *trace,
+                          GError **error);
 void run_close(struct run *run);
 
 bool run_query(const struct run *run, const char *query, const struct spec_node *author, row_taker *take,

@@ -4,7 +4,8 @@
 #include <math.h>
 
 static void lay_out_circle(const struct topology *topology, struct spot *spots) {
-  const struct relation *center = topology->kind == SHAPE_STAR ? topology_relation(topology, "center", NULL) : NULL;
+  const struct relation *center =
+      topology->kind == SHAPE_STAR ? topology_relation(topology, "center", NULL) : NULL;
   const GArray *middle = center ? center->holders : NULL;
   guint count = topology->members->len - (middle ? middle->len : 0);
   for (guint i = 0, step = 0; i < topology->members->len; i++) {
@@ -24,7 +25,8 @@ static void lay_out_lattice(const struct lattice *lattice, guint count, struct s
       guint below = 1;
       for (guint k = dimension + 1; k < lattice->dimensions; k++)
         below *= lattice->sizes[k];
-      *(i % 2 ? &spots[position].y : &spots[position].x) += strides[i % 2] * (double)(guint)(position / below % lattice->sizes[dimension]);
+      *(i % 2 ? &spots[position].y : &spots[position].x) +=
+          strides[i % 2] * (double)(guint)(position / below % lattice->sizes[dimension]);
       strides[i % 2] = strides[i % 2] * lattice->sizes[dimension] + 0.5;
     }
   }

@@ -9,8 +9,9 @@
 #define PERIOD_KEYS "periodic", "periods"
 
 // The kinds in their order, and then other words for them.
-static const char *const kind_names[] = {"mpi",  "ring",  "line",     "grid",  "torus", "tree",      "hypercube",
-                                         "star", "graph", "pipeline", "chain", "mesh",  "cartesian", NULL};
+static const char *const kind_names[] = {"mpi",   "ring",      "line",      "grid",  "torus",
+                                         "tree",  "hypercube", "star",      "graph", "pipeline",
+                                         "chain", "mesh",      "cartesian", NULL};
 static const enum shape_kind synonyms[] = {SHAPE_LINE, SHAPE_LINE, SHAPE_GRID, SHAPE_NONE};
 
 const char *shape_kind_name(enum shape_kind kind) { return kind == SHAPE_NONE ? NULL : kind_names[kind]; }
@@ -66,7 +67,8 @@ static bool read_extent(struct shape *shape, GError **error) {
     return spec_fail(node, error, "only a grid or a torus has several dimensions");
   // A single number counts the members, or else the dimensions.
   guint number = lattice->sizes[0];
-  bool counts_dimensions = node != spec_get(shape->node, "size") && (has_sides || shape->kind == SHAPE_HYPERCUBE);
+  bool counts_dimensions =
+      node != spec_get(shape->node, "size") && (has_sides || shape->kind == SHAPE_HYPERCUBE);
   if (counts_dimensions && number > SHAPE_MAX_DIMENSIONS)
     return spec_fail(node, error, "a topology may have at most %d dimensions", SHAPE_MAX_DIMENSIONS);
   *lattice = (struct lattice){.dimensions = counts_dimensions && has_sides ? number : 0};
@@ -81,7 +83,8 @@ static bool read_periods(struct shape *shape, GError **error) {
   if (!texts)
     return false;
   if (texts->len > 1 && shape->lattice.dimensions && texts->len != shape->lattice.dimensions)
-    return spec_fail(node, error, "expected one value for each of the %u dimensions", shape->lattice.dimensions);
+    return spec_fail(node, error, "expected one value for each of the %u dimensions",
+                     shape->lattice.dimensions);
   bool is_periodic = shape->kind == SHAPE_RING || shape->kind == SHAPE_TORUS;
   for (guint i = 0; i < SHAPE_MAX_DIMENSIONS; i++) {
     const struct spec_node *text = i < texts->len ? texts->pdata[i] : NULL;
@@ -94,10 +97,11 @@ static bool read_periods(struct shape *shape, GError **error) {
   return true;
 }
 
-static bool restrict_keys(const struct shape *shape, const char *const *keys, bool is_allowed, const char *owner,
-                          GError **error) {
+static bool restrict_keys(const struct shape *shape, const char *const *keys, bool is_allowed,
+                          const char *owner, GError **error) {
   const struct spec_node *node = spec_get_any(shape->node, keys);
-  return is_allowed || !node || spec_fail(node, error, "only a topology of kind %s takes `%s`", owner, keys[0]);
+  return is_allowed || !node ||
+         spec_fail(node, error, "only a topology of kind %s takes `%s`", owner, keys[0]);
 }
 
 static bool check_names(const struct spec_node *node, const char *what, GError **error) {
@@ -110,9 +114,9 @@ bool shape_read(struct shape *shape, const struct spec_node *node, GError **erro
   *shape = (struct shape){node, .arity = 2};
   bool is_bare = node && node->shape == SPEC_TEXT;
   if (!is_bare && !spec_expect_map(node, "the topology",
-                                   SPEC_WORDS("kind", "over", SIZE_KEYS, "rows", "columns", "cols", PERIOD_KEYS,
-                                              MEMBER_KEYS, ROOT_KEYS, ARITY_KEYS, "edges", "directed",
-                                              "neighbours", "neighbors", "roles", "where"),
+                                   SPEC_WORDS("kind", "over", SIZE_KEYS, "rows", "columns", "cols",
+                                              PERIOD_KEYS, MEMBER_KEYS, ROOT_KEYS, ARITY_KEYS, "edges",
+                                              "directed", "neighbours", "neighbors", "roles", "where"),
                                    error))
     return false;
   shape->members = spec_get_any(node, SPEC_WORDS(MEMBER_KEYS));
@@ -134,11 +138,18 @@ bool shape_read(struct shape *shape, const struct spec_node *node, GError **erro
   shape->arity = (guint)arity;
   enum shape_kind kind = shape->kind;
   return spec_read_boolean(spec_get(node, "directed"), &shape->is_directed, error) &&
-         check_names(shape->neighbours, "`neighbours`", error) && check_names(shape->roles, "`roles`", error) &&
-         restrict_keys(shape, SPEC_WORDS("edges"), kind == SHAPE_GRAPH || kind == SHAPE_TREE, "graph or tree", error) &&
+         check_names(shape->neighbours, "`neighbours`", error) &&
+         check_names(shape->roles, "`roles`", error) &&
+         restrict_keys(shape, SPEC_WORDS("edges"), kind == SHAPE_GRAPH || kind == SHAPE_TREE, "graph or tree",
+                       error) &&
          restrict_keys(shape, SPEC_WORDS(ARITY_KEYS), kind == SHAPE_TREE, "tree", error) &&
-         restrict_keys(shape, SPEC_WORDS(ROOT_KEYS), kind == SHAPE_TREE || kind == SHAPE_STAR, "tree or star", error) &&
-         restrict_keys(shape, SPEC_WORDS(PERIOD_KEYS), shape_is_lattice(kind), "grid, torus, ring or line", error) &&
-         restrict_keys(shape, SPEC_WORDS("rows", "columns", "cols"), kind == SHAPE_GRID || kind == SHAPE_TORUS, "grid or torus", error) &&
-         restrict_keys(shape, SPEC_WORDS("directed"), kind == SHAPE_GRAPH || kind == SHAPE_RING || kind == SHAPE_LINE, "graph, ring or line", error);
+         restrict_keys(shape, SPEC_WORDS(ROOT_KEYS), kind == SHAPE_TREE || kind == SHAPE_STAR, "tree or star",
+                       error) &&
+         restrict_keys(shape, SPEC_WORDS(PERIOD_KEYS), shape_is_lattice(kind), "grid, torus, ring or line",
+                       error) &&
+         restrict_keys(shape, SPEC_WORDS("rows", "columns", "cols"),
+                       kind == SHAPE_GRID || kind == SHAPE_TORUS, "grid or torus", error) &&
+         restrict_keys(shape, SPEC_WORDS("directed"),
+                       kind == SHAPE_GRAPH || kind == SHAPE_RING || kind == SHAPE_LINE, "graph, ring or line",
+                       error);
 }

@@ -21,7 +21,9 @@ enum shape_kind {
 
 // Null for SHAPE_NONE.
 const char *shape_kind_name(enum shape_kind kind);
-static inline bool shape_is_lattice(enum shape_kind kind) { return kind >= SHAPE_RING && kind <= SHAPE_TORUS; }
+static inline bool shape_is_lattice(enum shape_kind kind) {
+  return kind >= SHAPE_RING && kind <= SHAPE_TORUS;
+}
 
 enum shape_over { SHAPE_OVER_EITHER, SHAPE_OVER_RANKS, SHAPE_OVER_THREADS };
 

@@ -50,7 +50,8 @@ static bool gather_members(struct topology *topology, const struct shape *shape,
   // A graph's edges choose among all threads, if the file numbers threads.
   bool takes_all = shape->edges && shape->over == SHAPE_OVER_THREADS;
   for (guint i = 0; i < (chosen ? chosen->len : population->len); i++) {
-    struct member member = g_array_index(population, struct member, chosen ? g_array_index(chosen, int, i) : (int)i);
+    struct member member =
+        g_array_index(population, struct member, chosen ? g_array_index(chosen, int, i) : (int)i);
     if (!chosen && !member.is_active && !takes_all)
       continue;
     if (topology->is_over_threads && shape->over != SHAPE_OVER_THREADS)
@@ -102,14 +103,16 @@ static void fit(struct topology *topology, const struct shape *shape) {
   }
   places = shape->size && shape->size != count ? shape->size : places;
   if (places != count)
-    topology->misfit = g_strdup_printf("the topology has %" G_GUINT64_FORMAT " places, but the run has %u %s for them",
-                                       places, count, unit);
+    topology->misfit = g_strdup_printf(
+        "the topology has %" G_GUINT64_FORMAT " places, but the run has %u %s for them", places, count, unit);
   else if (topology->kind == SHAPE_HYPERCUBE && count & (count - 1))
-    topology->misfit = g_strdup_printf("a hypercube needs a power of two, but the run has %u %s", count, unit);
+    topology->misfit =
+        g_strdup_printf("a hypercube needs a power of two, but the run has %u %s", count, unit);
   else if (!topology->is_from_mpi && !shape->edges &&
-           (shape->kind == SHAPE_GRAPH ||
-            (shape->kind == SHAPE_NONE && shape->node && !shape->over && !shape->members && !shape->roles && !shape->neighbours)))
-    topology->misfit = g_strdup("the topology needs a kind or edges, since the run made no Cartesian or graph communicator");
+           (shape->kind == SHAPE_GRAPH || (shape->kind == SHAPE_NONE && shape->node && !shape->over &&
+                                           !shape->members && !shape->roles && !shape->neighbours)))
+    topology->misfit =
+        g_strdup("the topology needs a kind or edges, since the run made no Cartesian or graph communicator");
   if (topology->misfit)
     topology->kind = SHAPE_NONE;
 }
@@ -138,8 +141,11 @@ struct topology *topology_new(const struct shape *shape, const GArray *populatio
                               const struct mpi_topology *mpi, GError **error) {
   struct topology *topology = g_new(struct topology, 1);
   bool is_over_threads = population->len && g_array_index(population, struct member, 0).thread >= 0;
-  *topology = (struct topology){shape->kind, is_over_threads, !is_over_threads && agrees_with_mpi(shape, mpi),
-                                shape->is_directed, shape->lattice,
+  *topology = (struct topology){shape->kind,
+                                is_over_threads,
+                                !is_over_threads && agrees_with_mpi(shape, mpi),
+                                shape->is_directed,
+                                shape->lattice,
                                 .members = g_array_new(false, false, sizeof(struct member)),
                                 .relations = g_ptr_array_new(),
                                 .by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
@@ -203,7 +209,8 @@ void topology_link(struct topology *topology, struct relation *direction, int fr
     direction->peers[from] = g_array_new(false, false, sizeof(int));
   g_array_append_val(direction->peers[from], to);
   // In a directed topology, the way back has a name but carries nothing.
-  if (!topology->is_directed || !g_strv_contains(SPEC_WORDS("left", "predecessor", "neighbour"), direction->name))
+  if (!topology->is_directed ||
+      !g_strv_contains(SPEC_WORDS("left", "predecessor", "neighbour"), direction->name))
     g_hash_table_add(topology->edges, pair_key((uint32_t)from + 1, (uint32_t)to));
   if (!topology->is_directed)
     g_hash_table_add(topology->edges, pair_key((uint32_t)to + 1, (uint32_t)from));
@@ -215,7 +222,8 @@ int topology_find(const struct topology *topology, uint32_t rank, int64_t thread
 }
 
 bool topology_allows(const struct topology *topology, int from, int to) {
-  return from >= 0 && to >= 0 && g_hash_table_contains(topology->edges, pair_key((uint32_t)from + 1, (uint32_t)to));
+  return from >= 0 && to >= 0 &&
+         g_hash_table_contains(topology->edges, pair_key((uint32_t)from + 1, (uint32_t)to));
 }
 
 GArray *topology_list_edges(const struct topology *topology) {
