@@ -10,7 +10,7 @@
 #include <errno.h>
 #include <stdio.h>
 
-enum { STATUS_FOUND = 66, STATUS_SKIPPED = 68 };
+enum { STATUS_SKIPPED = 68 };
 
 static const struct check *const checks[] = {
 #define CHECK(name) &name##_check,

@@ -10,12 +10,9 @@ enum { MAX_SOURCE_SIZE = 64 << 20, MAX_EXCERPT_WIDTH = 160 };
 
 static const char rule[] = "==================\n";
 
-// Relative to the working directory if it lies below, and quoted if it must be.
 static char *name_trace(const struct trace *trace) {
-  g_autofree char *here = realpath(".", NULL);
-  g_autofree char *prefix = g_strconcat(here ? here : "", "/", NULL);
-  bool is_below = here && g_str_has_prefix(trace->path, prefix) && trace->path[strlen(prefix)] != '-';
-  return text_shell_word(trace->path + (is_below ? strlen(prefix) : 0));
+  g_autofree char *path = text_trace_path(trace);
+  return text_shell_word(path);
 }
 
 char *check_replay_command(const struct trace *trace, const struct finding *finding) {

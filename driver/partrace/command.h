@@ -9,8 +9,11 @@
 
 #define COMMAND_DEFAULT_TRACE TRACE_DEFAULT_ROOT "/" TRACE_LATEST_LINK
 
-// Besides the statuses of format.h: the output could not be written, or a file could not be removed.
-enum { STATUS_IO_ERROR = 74 };
+// Besides the statuses of format.h.
+enum {
+  STATUS_FOUND = 66,    // an error in the program, or a run that fails
+  STATUS_IO_ERROR = 74, // the output could not be written, or a file could not be removed
+};
 
 struct command {
   const char *name;

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures how often rare bugs strike in plain runs and under chaos, for docs/hunting.md.
+"""Measures how often rare bugs strike in plain runs and under chaos.
 
 pclang comes from PATH. Run it on an idle machine, since load makes plain runs fail too.
 """
