@@ -80,7 +80,11 @@ const MOUSE = [
 function press(event) {
   const isTyping = event.target instanceof Element && event.target.matches("input:not([type=checkbox]), select");
   const action = KEYS.find(([keys]) => keys.includes(event.key))?.[2];
-  if (isTyping && event.key === "Escape" && event.target instanceof HTMLElement) event.target.blur();
+  if (isTyping && event.key === "Escape" && event.target instanceof HTMLElement) {
+    // Or else the browser empties a search box that has lost the focus, and tells nobody.
+    event.preventDefault();
+    event.target.blur();
+  }
   if (!action || isTyping || help.open || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();
   Promise.resolve(action(event.key)).catch(complain);

@@ -56,6 +56,8 @@ def check_tree(browser):
     browser.type("#filter", "rank 1")
     browser.expect(".row.counter", "step")
     assert browser.texts(".row.rank") == ["rank 1"]
+    browser.press("Escape")
+    assert browser.evaluate("document.querySelector('#filter').value") == "rank 1", "the box shows what is in force"
     browser.type("#filter", " ")
     browser.press("Escape")
 
