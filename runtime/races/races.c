@@ -156,18 +156,27 @@ void races_on_comparison(const char *first, const char *second, size_t limit, bo
   races_touch((uintptr_t)second, size, false);
 }
 
-void races_lend(uintptr_t address, size_t size, bool is_written, uint32_t token) {
+static uint32_t lend(uintptr_t address, size_t size, uint8_t flags, uint32_t token) {
   struct checker *self = checker_self;
   if (!self)
-    return;
+    return 0;
   observe_add_reason(1);
   // Memos know nothing of tokens.
   checker_advance(self);
-  struct run run = run_of_call(self, address, size, RACE_IS_LOAN | (is_written ? RACE_WRITES : 0));
+  struct run run = run_of_call(self, address, size, RACE_IS_LOAN | flags);
   witness_stack(self);
   self->token = (uint16_t)token;
   accesses_check(self, &run);
   self->token = 0;
+  return self->epoch;
+}
+
+void races_lend(uintptr_t address, size_t size, bool is_written, uint32_t token) {
+  lend(address, size, is_written ? RACE_WRITES : 0, token);
+}
+
+uint32_t races_lend_to_rank(uintptr_t address, size_t size, bool is_written, uint32_t token) {
+  return lend(address, size, RACE_IS_ATOMIC | (is_written ? RACE_WRITES : 0), token);
 }
 
 void races_take_back(uintptr_t address, size_t size, uint32_t token) {

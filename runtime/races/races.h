@@ -47,6 +47,8 @@ void races_touch(uintptr_t address, size_t size, bool is_write);
 // Inside a hook: until it is taken back, any access to the memory that conflicts with the borrower's is a
 // race, whichever thread makes it. Both calls must give the same pieces and the same token.
 void races_lend(uintptr_t address, size_t size, bool is_written, uint32_t token);
+// The same for a one-sided call at its target. These do not race with each other. Returns the loan's epoch.
+uint32_t races_lend_to_rank(uintptr_t address, size_t size, bool is_written, uint32_t token);
 void races_take_back(uintptr_t address, size_t size, uint32_t token);
 
 #endif
