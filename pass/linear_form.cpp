@@ -32,6 +32,24 @@ LinearForm plusMultiple(LinearForm sum, const LinearForm &part, int64_t factor) 
   return sum;
 }
 
+// The one store of a local variable whose address is used for nothing else, if the load comes after it.
+const StoreInst *onlyAssignment(const LoadInst &load, const DominatorTree &dominators) {
+  const Value *place = load.getPointerOperand();
+  const StoreInst *only = nullptr;
+  if (!isa<AllocaInst>(place))
+    return nullptr;
+  for (const User *user : place->users()) {
+    const auto *store = dyn_cast<StoreInst>(user);
+    if (store && !only && store->getPointerOperand() == place)
+      only = store;
+    else if (!isa<LoadInst>(user) && !cast<Instruction>(user)->isLifetimeStartOrEnd())
+      return nullptr;
+  }
+  return only && only->getValueOperand()->getType() == load.getType() && dominators.dominates(only, &load)
+             ? only
+             : nullptr;
+}
+
 } // namespace
 
 // NOLINTBEGIN(misc-no-recursion): `depth` bounds it
@@ -97,9 +115,12 @@ std::optional<LinearForm> LinearForms::of(const Value *value, unsigned depth) co
     return LinearForm{number->getSExtValue(), 0, {}};
   if (const auto *address = dyn_cast<GEPOperator>(value))
     return ofAddress(*address, depth);
+  const auto *load = dyn_cast<LoadInst>(value);
+  if (const StoreInst *assignment = load ? onlyAssignment(*load, dominators) : nullptr)
+    return of(assignment->getValueOperand(), depth);
   if (loop.isLoopInvariant(value))
     return singleTerm(termOf(value));
-  if (const auto *load = dyn_cast<LoadInst>(value))
+  if (load)
     return ofLoad(*load, depth);
   if (const auto *operation = dyn_cast<BinaryOperator>(value))
     return ofArithmetic(*operation, depth);

@@ -7,6 +7,7 @@
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/Transforms/Utils/ModuleUtils.h>
 
 using namespace llvm;
 
@@ -26,6 +27,17 @@ SmallVector<CallBase *> findStaticSchedules(Function &function) {
   return calls;
 }
 
+// The optimiser would remove a static variable that serves as a temporary, and its race with it.
+void keepWrittenStatics(const Loop &loop) {
+  for (BasicBlock *block : loop.blocks())
+    for (Instruction &instruction : *block) {
+      auto *store = dyn_cast<StoreInst>(&instruction);
+      auto *variable = store ? dyn_cast<GlobalVariable>(store->getPointerOperand()) : nullptr;
+      if (variable && variable->hasLocalLinkage() && !variable->getValueType()->isAggregateType())
+        appendToCompilerUsed(*block->getModule(), {variable});
+    }
+}
+
 // It is the outermost one after the call that tests the upper bound in its header. With a chunk size, that
 // is the loop over the chunks.
 void tagScheduledLoop(const CallBase &schedule, const LoopInfo &loops) {
@@ -36,6 +48,7 @@ void tagScheduledLoop(const CallBase &schedule, const LoopInfo &loops) {
         loop->getParentLoop() != loops.getLoopFor(schedule.getParent()) ||
         findOptionMDForLoop(loop, worksharingTag))
       continue;
+    keepWrittenStatics(*loop);
     LLVMContext &context = schedule.getContext();
     loop->setLoopID(makePostTransformationMetadata(
         context, loop->getLoopID(), {}, {MDNode::get(context, MDString::get(context, worksharingTag))}));

@@ -7,7 +7,7 @@
 namespace partrace {
 
 // Tags the loops with a static schedule, checks `simd` loops, and says whether there are thread-local
-// variables. The code of a correct program stays the same.
+// variables. The code of a correct program stays the same, but for static scalars that such a loop writes.
 void markOpenMP(llvm::Module &module);
 
 // After the optimiser, marks the headers at which an iteration or a chunk of a tagged loop begins. Copies of

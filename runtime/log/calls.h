@@ -16,6 +16,9 @@ enum call_role {
   ROLE_COUNT
 };
 
+// The argument of futex_wait; otherwise 0.
+enum { FUTEX_WITHOUT_TIMEOUT = 1 };
+
 enum call_support { SUPPORT_REPLAYED, SUPPORT_TRACED, SUPPORT_UNSUPPORTED };
 
 struct call_description {

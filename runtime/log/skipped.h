@@ -18,7 +18,7 @@ static inline uint64_t event_entered_function(enum event_kind kind, const union 
 
 static inline bool event_is_skipped_in_replay(enum event_kind kind) {
   return event_is_entry(kind) || kind == EVENT_leave || kind == EVENT_polls || kind == EVENT_retimed ||
-         kind == EVENT_flush;
+         kind == EVENT_flush || kind == EVENT_new_lock;
 }
 
 #endif

@@ -8,6 +8,7 @@ struct hold {
   uint64_t lock;
   struct place place;
   bool is_shared;
+  uint64_t identity; // differs between locks that have the same address in turn
 };
 
 // These take arrays of struct hold. Null if the lock is not among them.

@@ -101,10 +101,10 @@ void lock_order_add(struct lock_order *order, const struct seen_thread *thread, 
     const struct hold *outer = &g_array_index(holds, struct hold, i);
     if ((order->is_cut_short |= order->nesting_count == MAX_NESTINGS))
       return;
-    struct node *from = node_of(order, outer->lock);
-    GPtrArray *variants = g_hash_table_lookup(from->by_inner, GSIZE_TO_POINTER(taken->lock));
+    struct node *from = node_of(order, outer->identity);
+    GPtrArray *variants = g_hash_table_lookup(from->by_inner, GSIZE_TO_POINTER(taken->identity));
     if (!variants)
-      g_hash_table_insert(from->by_inner, GSIZE_TO_POINTER(taken->lock), variants = g_ptr_array_new());
+      g_hash_table_insert(from->by_inner, GSIZE_TO_POINTER(taken->identity), variants = g_ptr_array_new());
     if (is_known(variants, holds, taken))
       continue;
     // Of very many locks, the first are the likeliest guards.
@@ -112,7 +112,7 @@ void lock_order_add(struct lock_order *order, const struct seen_thread *thread, 
       guards = g_array_append_vals(g_array_new(false, false, sizeof *outer), holds->data,
                                    MIN(holds->len, MAX_GUARDS));
     struct nesting *nesting = g_new(struct nesting, 1);
-    *nesting = (struct nesting){*outer, *taken, g_array_ref(guards), .to = node_of(order, taken->lock)};
+    *nesting = (struct nesting){*outer, *taken, g_array_ref(guards), .to = node_of(order, taken->identity)};
     for (guint k = 0; k < MIN(thread->functions->len, MAX_CALLERS); k++)
       nesting->callers[k] = thread->functions->pdata[thread->functions->len - 1 - k];
     g_ptr_array_add(variants, nesting);

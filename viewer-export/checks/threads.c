@@ -5,7 +5,7 @@
 
 #include <errno.h>
 
-// A condition variable, semaphore or barrier.
+// A condition variable, semaphore, barrier or futex.
 struct queue {
   guint waiters;
   guint wakeups;   // that no waiter has used yet
@@ -22,12 +22,23 @@ struct reading {
   struct process_end *end;
   struct lock_order *order;
   struct thread_levels *levels;
-  GHashTable *queues; // by address
+  GHashTable *queues;     // by address
+  GHashTable *identities; // of the locks that have been taken, by address
+  uint64_t lock_count;
 };
 
 bool threads_gives_up(const struct trace_call *function) {
   const char *name = function->name;
   return strstr(name, "try") || strstr(name, "test") || strstr(name, "timed") || strstr(name, "_clock");
+}
+
+bool threads_awaits_futex(const struct seen_call *call) {
+  return call->place.function->role == ROLE_sleep && call->argument == FUTEX_WITHOUT_TIMEOUT &&
+         strcmp(call->place.function->name, call_descriptions[CALL_futex_wait].name) == 0;
+}
+
+static bool wakes_futex(const struct trace_call *function) {
+  return function->role == ROLE_other && strcmp(function->name, call_descriptions[CALL_futex_wake].name) == 0;
 }
 
 static void *start_thread(void *context, const struct trace_thread *thread) {
@@ -61,11 +72,19 @@ static bool release(const struct reading *reading, const struct follower *follow
   return false;
 }
 
-static void acquire(const struct reading *reading, const struct seen_thread *thread,
-                    const struct seen_call *call) {
+static uint64_t identify(struct reading *reading, uint64_t lock) {
+  void *identity = g_hash_table_lookup(reading->identities, GSIZE_TO_POINTER(lock));
+  if (!identity)
+    g_hash_table_insert(reading->identities, GSIZE_TO_POINTER(lock),
+                        identity = GSIZE_TO_POINTER(++reading->lock_count));
+  return GPOINTER_TO_SIZE(identity);
+}
+
+static void acquire(struct reading *reading, const struct seen_thread *thread, const struct seen_call *call) {
   const struct trace_call *function = call->place.function;
   GArray *holds = ((struct follower *)thread->data)->end.holds;
-  struct hold hold = {call->object, call->place, function->role == ROLE_read_lock};
+  struct hold hold = {call->object, call->place, function->role == ROLE_read_lock,
+                      identify(reading, call->object)};
   if (holds->len && !holds_find(holds, hold.lock) &&
       (function->role == ROLE_condition_wait || !threads_gives_up(function)))
     lock_order_add(reading->order, thread, holds, &hold);
@@ -102,21 +121,26 @@ static bool begin(void *context, struct seen_thread *thread, struct seen_call *c
     release(reading, follower, call->object);
   else if (role == ROLE_condition_wait)
     follower->has_released = release(reading, follower, call->object);
-  else if (role == ROLE_semaphore_wait || role == ROLE_barrier)
+  else if (role == ROLE_semaphore_wait || role == ROLE_barrier || threads_awaits_futex(call))
     join_queue(reading, follower, call->object);
   else if (role == ROLE_condition_signal || role == ROLE_condition_broadcast || role == ROLE_semaphore_post)
     wake(reading, call->object, role == ROLE_condition_broadcast);
+  else if (wakes_futex(call->place.function))
+    wake(reading, call->object, true);
   thread_levels_begin(reading->levels, call, follower->end.holds);
   return true;
 }
 
 static void end(void *context, struct seen_thread *thread, struct seen_call *call, int64_t result) {
-  const struct reading *reading = context;
+  struct reading *reading = context;
   struct follower *follower = thread->data;
   enum call_role role = call->place.function->role;
   if ((calls_takes_lock(role) && (!result || result == EOWNERDEAD)) ||
       (role == ROLE_condition_wait && follower->has_released))
     acquire(reading, thread, call);
+  // A futex that has changed before the wait fails, although it has used a wake-up.
+  if (follower->queue && threads_awaits_futex(call))
+    leave_queue(g_steal_pointer(&follower->queue), false, 0);
   if (follower->queue && (role == ROLE_condition_wait || role == ROLE_semaphore_wait || role == ROLE_barrier))
     leave_queue(g_steal_pointer(&follower->queue), role == ROLE_barrier, result);
   thread_levels_end(reading->levels, call, result);
@@ -128,6 +152,8 @@ static void detail(void *context, struct seen_thread *thread, struct seen_call *
   struct follower *follower = thread->data;
   if (event->kind == EVENT_condition && call)
     join_queue(reading, follower, event->as.condition.address);
+  else if (event->kind == EVENT_new_lock)
+    g_hash_table_remove(reading->identities, GSIZE_TO_POINTER(event->as.new_lock.address));
   else if (event->kind == EVENT_thread_end)
     follower->end.has_ended = !event->as.thread_end.is_last;
   else if (event->kind == EVENT_resume)
@@ -155,7 +181,8 @@ struct process_end *threads_check(const struct trace_process *process, struct fi
   struct process_end *result = g_new0(struct process_end, 1);
   result->threads = g_hash_table_new_full(NULL, NULL, NULL, free_follower);
   g_autoptr(GHashTable) queues = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-  struct reading reading = {result, lock_order_new(), thread_levels_new(findings), queues};
+  g_autoptr(GHashTable) identities = g_hash_table_new(NULL, NULL);
+  struct reading reading = {result, lock_order_new(), thread_levels_new(findings), queues, identities, 0};
   if (!calls_read(process, &listener, &reading, error))
     g_clear_pointer(&result, threads_free);
   lock_order_finish(reading.order, findings);

@@ -10,7 +10,7 @@ struct thread_end {
   GArray *holds;         // of struct hold
   struct seen_call call; // the one that it is in; its function is null if there is none
   bool has_ended;
-  bool may_be_woken; // its condition has been signalled, its semaphore posted, or its barrier filled
+  bool may_be_woken; // its condition has been signalled, its semaphore posted, its barrier filled, and so on
 };
 
 struct process_end {
@@ -25,5 +25,7 @@ void threads_free(struct process_end *end);
 
 // Whether the call returns by itself if what it waits for does not come.
 bool threads_gives_up(const struct trace_call *function);
+// Whether it returns only when another thread wakes it.
+bool threads_awaits_futex(const struct seen_call *call);
 
 #endif

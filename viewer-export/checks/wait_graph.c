@@ -152,6 +152,10 @@ static void add_needs(const struct builder *builder, struct wait_node *node) {
       need_anybody(builder, node,
                    function->role == ROLE_barrier ? "no further thread can come" : "no thread can post it");
     break;
+  case ROLE_sleep:
+    if (threads_awaits_futex(&end->call) && !end->may_be_woken)
+      need_anybody(builder, node, "a wake-up, which no thread can give");
+    break;
   case ROLE_thread_join:
   case ROLE_omp_barrier:
   case ROLE_omp_join:

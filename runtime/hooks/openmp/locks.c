@@ -2,6 +2,7 @@
 // order, and replay takes the real lock too.
 #include "runtime/hooks/openmp/memory.h"
 #include "runtime/hooks/openmp/team.h"
+#include "runtime/hooks/threads/lock_births.h"
 
 #include <linux/futex.h>
 #include <stdlib.h>
@@ -79,7 +80,11 @@ static void release(enum call_id call, struct word_lock *lock) {
 void openmp_critical(CONSTRUCT, struct word_lock *name) { acquire(CALL_omp_critical, name); }
 void openmp_end_critical(CONSTRUCT, struct word_lock *name) { release(CALL_omp_end_critical, name); }
 
-void openmp_init_lock(struct word_lock *lock) { *lock = (struct word_lock){0}; }
+void openmp_init_lock(struct word_lock *lock) {
+  *lock = (struct word_lock){0};
+  lock_births_note(lock);
+}
+
 void openmp_set_lock(struct word_lock *lock) { acquire(CALL_omp_set_lock, lock); }
 int openmp_test_lock(struct word_lock *lock) { return try_to_acquire(CALL_omp_test_lock, lock); }
 void openmp_unset_lock(struct word_lock *lock) { release(CALL_omp_unset_lock, lock); }
@@ -87,6 +92,7 @@ void openmp_unset_lock(struct word_lock *lock) { release(CALL_omp_unset_lock, lo
 void openmp_init_nest_lock(struct nest_lock **handle) {
   *handle = visible_allocate(sizeof **handle);
   **handle = (struct nest_lock){0};
+  lock_births_note(&(*handle)->lock);
 }
 
 void openmp_destroy_nest_lock(struct nest_lock **handle) {

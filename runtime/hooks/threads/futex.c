@@ -16,7 +16,8 @@ static long call_kernel(const long arguments[6]) {
 // Replay wakes too, since code that is not instrumented may really be waiting.
 static long call_logged(enum call_id call, const long arguments[6]) {
   struct hook hook;
-  if (!hook_enter(&hook, call, (const void *)arguments[0], 0))
+  bool is_endless = call == CALL_futex_wait && !arguments[3];
+  if (!hook_enter(&hook, call, (const void *)arguments[0], is_endless ? FUTEX_WITHOUT_TIMEOUT : 0))
     return call_kernel(arguments);
   bool waits = call != CALL_futex_wake;
   if (waits)

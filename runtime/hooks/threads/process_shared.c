@@ -1,6 +1,7 @@
 // Locks that other processes can reach. Nothing orders those processes' steps, so each kind is warned of.
 #include "runtime/heap/heap.h"
 #include "runtime/hooks/hook.h"
+#include "runtime/hooks/threads/lock_births.h"
 #include "runtime/order/thread.h"
 #include "runtime/process/modules.h"
 
@@ -23,24 +24,27 @@ static void warn_if_reachable(const volatile void *object, bool is_shared, const
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are lists
 #define LIST(...) __VA_ARGS__
-#define INITIALISER(kind, name, parameters, arguments)                                                       \
+#define INITIALISER(kind, name, is_lock, parameters, arguments)                                              \
   WRAPPER int pthread_##kind##_init(pthread_##kind##_t *object,                                              \
                                     const pthread_##kind##attr_t *attributes LIST parameters) {              \
     int sharing = PTHREAD_PROCESS_PRIVATE;                                                                   \
     if (attributes)                                                                                          \
       pthread_##kind##attr_getpshared(attributes, &sharing);                                                 \
     warn_if_reachable(object, sharing == PTHREAD_PROCESS_SHARED, "a process-shared " name);                  \
+    if (is_lock)                                                                                             \
+      lock_births_note(object);                                                                              \
     return REAL(pthread_##kind##_init)(object, attributes LIST arguments);                                   \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
-INITIALISER(mutex, "mutex", (), ())
-INITIALISER(cond, "condition variable", (), ())
-INITIALISER(rwlock, "read-write lock", (), ())
-INITIALISER(barrier, "barrier", (, unsigned count), (, count))
+INITIALISER(mutex, "mutex", true, (), ())
+INITIALISER(cond, "condition variable", false, (), ())
+INITIALISER(rwlock, "read-write lock", true, (), ())
+INITIALISER(barrier, "barrier", false, (, unsigned count), (, count))
 
 WRAPPER int pthread_spin_init(pthread_spinlock_t *object, int sharing) {
   warn_if_reachable(object, sharing == PTHREAD_PROCESS_SHARED, "a process-shared spin lock");
+  lock_births_note(object);
   return REAL(pthread_spin_init)(object, sharing);
 }
 

@@ -7,7 +7,7 @@
 // RUN: %{check} | FileCheck %s --check-prefix=ORDER
 // RUN: %status 66 %{check} --fail-on warning > /dev/null
 // RUN: ./program three && %{check} | grep 'lock-order: 3 threads take 3 locks'
-// RUN: for case in guarded trying reading alone; do ./program $case && %{check} --fail-on warning || exit; done
+// RUN: for case in guarded trying reading alone renewed assigned; do ./program $case && %{check} --fail-on warning || exit; done
 
 // RUN: %{hang} locks pthread_join pthread_mutex_lock
 // RUN: %status 66 %{check} | tee report | FileCheck %s --check-prefix=LOCKS
@@ -114,10 +114,14 @@ static void hang(void) {
 int main(int argc, char **argv) {
   name = argv[argc - 1];
   pthread_barrier_init(&barrier, NULL, 2);
-  if (!strstr("inverted three guarded trying reading alone", name))
+  if (!strstr("inverted three guarded trying reading alone renewed assigned", name))
     hang();
   for (long i = 0; i < (is("three") ? 3 : 2); i++) {
     pthread_t thread;
+    if (is("renewed"))
+      pthread_mutex_init(&locks[0], NULL);
+    if (is("assigned") && pthread_mutex_destroy(&locks[1]) == 0)
+      locks[1] = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     if (is("alone"))
       nest((void *)i);
     else if (pthread_create(&thread, NULL, nest, (void *)i) == 0)
