@@ -1,7 +1,10 @@
 // The file through which a replayed rank reports races. It is part of the session of log/session.h, and as
-// fixed. A first replay finds the races. A second one gets the same file back, and fills in the stacks.
+// fixed. A first replay finds the races. Later ones get the same file back: one settles the lines that are in
+// doubt, and one fills in the stacks.
 #ifndef PARTRACE_LOG_RACE_REPORT_H
 #define PARTRACE_LOG_RACE_REPORT_H
+
+#include "runtime/log/format.h"
 
 #include <stdatomic.h>
 #include <stdint.h>
@@ -14,6 +17,7 @@ enum {
   RACE_MOST_FRAMES = 32,
   RACE_MOST_LOCKS = 4,
   RACE_TEXT_SIZE = 256 * 1024,
+  RACE_DOUBT_BITS = 1 << 23,
 };
 
 enum race_flag {
@@ -110,6 +114,12 @@ struct race_report {
   struct race races[RACE_MOST_RACES];
   uint32_t text_size;
   char texts[RACE_TEXT_SIZE];
+  uint32_t wants_doubts;  // the driver sets this
+  uint32_t may_end_early; // and this
+  uint32_t has_ended_early;
+  _Atomic uint32_t doubted_lanes;
+  _Atomic uint32_t doubted_epochs[LOG_MAX_LANES]; // the last of each lane, or 0
+  _Atomic uint8_t doubts[RACE_DOUBT_BITS / 8];    // by line, modulo their number
 };
 
 #endif
