@@ -67,6 +67,11 @@ static char *replay(const struct trace *trace, const char *launcher, const char 
   return status ? explain_status(folder, status) : NULL;
 }
 
+// Ranks on other hosts read the file.
+static void publish(struct race_report *report, const char *launcher) {
+  msync(report, sizeof *report, launcher ? MS_SYNC : MS_ASYNC);
+}
+
 static void explain_failure(struct race_replays *replays, const struct race_report *report) {
   if (report->failure[0]) {
     g_free(replays->failure);
@@ -86,13 +91,24 @@ struct race_replays race_replays_run(const struct trace *trace, const char *laun
     replays.reports[i] = session_map(folder, name, sizeof **replays.reports);
   }
   replays.failure = replay(trace, launcher, folder);
+  bool has_doubts = false;
+  for (guint i = 0; i < trace->processes->len; i++) {
+    has_doubts |= replays.reports[i]->doubted_lanes > 0;
+    replays.reports[i]->wants_doubts = true;
+    // A rank that ends would take the others with it.
+    replays.reports[i]->may_end_early = trace->processes->len == 1;
+    publish(replays.reports[i], launcher);
+  }
+  g_autofree char *later_failure = has_doubts ? replay(trace, launcher, folder) : NULL;
+  if (!replays.failure && !replays.reports[0]->has_ended_early)
+    replays.failure = g_steal_pointer(&later_failure);
   bool has_races = false;
   for (guint i = 0; i < trace->processes->len; i++) {
     explain_failure(&replays, replays.reports[i]);
     has_races |= replays.reports[i]->count > 0;
+    replays.reports[i]->wants_doubts = false;
     replays.reports[i]->wants_stacks = true;
-    // Ranks on other hosts read the file.
-    msync(replays.reports[i], sizeof **replays.reports, launcher ? MS_SYNC : MS_ASYNC);
+    publish(replays.reports[i], launcher);
   }
   if (has_races)
     g_free(replay(trace, launcher, folder));
