@@ -18,7 +18,8 @@ add_library(runtime_shim OBJECT shim/fallback.S shim/shim.c)
 target_compile_options(runtime_core PRIVATE -fbuiltin)
 # Scalar files run while the program's vector registers are live; see os/vectors.h.
 set_source_files_properties(order/coherence.c order/directory.c order/quick_paths.c order/quick_timing.c os/lock.c
-                            races/accesses.c races/covered.c races/history.c races/iterations.c races/shadow.c races/states.c
+                            races/accesses.c races/atomics.c races/covered.c races/history.c races/iterations.c
+                            races/objects.c races/shadow.c races/states.c races/widening.c
                             shim/shim.c PROPERTIES COMPILE_OPTIONS "-mgeneral-regs-only;-fno-builtin")
 
 # Programs get private copies of these: one may define the same symbols itself, as zstd does.

@@ -32,17 +32,18 @@ static inline uint64_t permission_in_each_byte(const struct partrace_range *rang
   return range->is_write ? PARTRACE_MAY_WRITE * ones : PARTRACE_MAY_READ * ones;
 }
 
-static inline uint64_t missing_from(uint64_t line, uint64_t wanted) {
+static inline uint64_t missing_from(uint64_t line, uint64_t wanted, bool is_plain) {
   typedef uint64_t unaligned_word __attribute__((aligned(1)));
-  return wanted & ~*(const volatile unaligned_word __seg_gs *)line;
+  uint64_t word = *(const volatile unaligned_word __seg_gs *)line;
+  return wanted & ~(is_plain ? word | word >> PARTRACE_PLAIN_SHIFT : word);
 }
 
 // Tests eight lines at a time, so it gives up where a range wraps around the map's end. `size` is not 0.
-static inline bool is_surely_allowed(uintptr_t address, uint64_t size, uint64_t wanted) {
+static inline bool is_surely_allowed(uintptr_t address, uint64_t size, uint64_t wanted, bool is_plain) {
   uint64_t last = ((uint32_t)address + size - 1) >> PARTRACE_LINE_SHIFT;
   uint64_t line = segment_line(address);
   do {
-    uint64_t missing = missing_from(line, wanted);
+    uint64_t missing = missing_from(line, wanted, is_plain);
     if (missing)
       return line + (unsigned)__builtin_ctzll(missing) / 8 > last;
     line += sizeof wanted;
@@ -53,7 +54,7 @@ static inline bool is_surely_allowed(uintptr_t address, uint64_t size, uint64_t 
 static bool is_allowed(const struct partrace_range *range) {
   uintptr_t address = (uintptr_t)range->address;
   uint64_t wanted = permission_in_each_byte(range);
-  if (!range->size || is_surely_allowed(address, range->size, wanted))
+  if (!range->size || is_surely_allowed(address, range->size, wanted, false))
     return true;
   uint32_t line = segment_line(address);
   uint32_t last = line + ((uint32_t)address % PARTRACE_LINE_SIZE + range->size - 1) / PARTRACE_LINE_SIZE;
@@ -118,8 +119,8 @@ check_rows(uint64_t tick, const struct partrace_strip *strip, const struct partr
     uintptr_t stride = (uintptr_t)area->stride;
     bool is_short = row.size <= (PARTRACE_SHORT_ROW_LINES - 1) * PARTRACE_LINE_SIZE;
     for (uintptr_t address = (uintptr_t)row.address; rows; rows--, address += stride)
-      if (__builtin_expect(!is_short || missing_from(segment_line(address), wanted), false) &&
-          !is_surely_allowed(address, row.size, wanted))
+      if (__builtin_expect(!is_short || missing_from(segment_line(address), wanted, true), false) &&
+          !is_surely_allowed(address, row.size, wanted, true))
         return hold(tick, strip);
   }
   return tick;
@@ -133,7 +134,7 @@ __attribute__((preserve_most)) uint64_t __partrace_check_strip(uint64_t tick,
     const struct partrace_range *row = &area->first_row;
     if (__builtin_expect(area->rows != 1 ||
                              (row->size && !is_surely_allowed((uintptr_t)row->address, row->size,
-                                                              permission_in_each_byte(row))),
+                                                              permission_in_each_byte(row), true)),
                          false))
       return check_rows(tick, strip, area);
   } while (++area != end);

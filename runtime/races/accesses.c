@@ -1,66 +1,16 @@
 // Replay orders all accesses to a line but reads, so only a read can meet another thread in a cell.
 #include "runtime/races/accesses.h"
 
-#include "runtime/os/vectors.h"
-#include "runtime/races/history.h"
-#include "runtime/races/shadow.h"
+#include "runtime/races/memos.h"
+#include "runtime/races/widening.h"
 #include "runtime/races/witness.h"
 
-#define INLINED __attribute__((always_inline)) static inline
-
-enum { ALL_BYTES = 0xff, BYTES_SHIFT = 48, FLAGS_SHIFT = 56, LONGEST_INTERVAL = 256, SELDOM_COVERED = 32 };
+enum { LONGEST_INTERVAL = 256, SELDOM_COVERED = 32 };
 enum change { ADDS, ADDS_IF_USED, ENDS_LOAN };
-
-INLINED void set_busy(struct checker *self, bool is_busy) {
-  atomic_store_explicit(&self->is_busy, is_busy, memory_order_release);
-  atomic_signal_fence(memory_order_seq_cst); // the collector fences all threads
-}
-
-INLINED bool try_to_become_busy(struct checker *self) {
-  set_busy(self, true);
-  return !atomic_load_explicit(&states_need_collection, memory_order_acquire);
-}
-
-INLINED void become_busy(struct checker *self) {
-  while (!try_to_become_busy(self)) {
-    set_busy(self, false);
-    vectors_keep_during(states_collect, NULL);
-  }
-}
-
-INLINED uint64_t word_of(const struct partrace_site *site, uint8_t flags) {
-  return (uintptr_t)site | (uint64_t)flags << FLAGS_SHIFT;
-}
 
 // Of an access that ends in its granule.
 INLINED uint64_t bytes_of(uintptr_t address, size_t size) {
   return (uint64_t)(((1U << size) - 1) << address % GRANULE_SIZE) << BYTES_SHIFT;
-}
-
-INLINED struct memo *memo_for(struct checker *self, uint64_t access, uint32_t state) {
-  return &self->memos[(access + ((uint64_t)state << 20)) * HASH_FACTOR >> (64 - MEMO_BITS)];
-}
-
-INLINED uint64_t in_epoch(const struct checker *self, uint32_t state) {
-  return (uint64_t)self->epoch << 32 | state;
-}
-
-INLINED bool recalls(const struct checker *self, const struct memo *memo, uint32_t state, uint64_t access) {
-  return __builtin_expect(memo->access == access && memo->state_and_epoch == in_epoch(self, state), true);
-}
-
-INLINED uint32_t next_state(struct checker *self, uint32_t state, uint64_t access, uintptr_t address) {
-  struct memo *memo = memo_for(self, access, state);
-  if (!recalls(self, memo, state, access))
-    *memo = (struct memo){
-        access, in_epoch(self, state),
-        history_add(self, state, (union access_word){access}, address / GRANULE_SIZE * GRANULE_SIZE)};
-  return memo->result;
-}
-
-INLINED _Atomic uint32_t *cell_of(uintptr_t address) {
-  struct chunk *chunk = shadow_find(address);
-  return &(chunk ? chunk : shadow_ensure(address))->cells[shadow_granule(address)];
 }
 
 void accesses_choose_shortcut(struct checker *self) {
@@ -164,7 +114,7 @@ INLINED void change_granules(struct checker *self, uintptr_t address, size_t cou
                     : change == ENDS_LOAN
                         ? history_end_loan(self, state, (uint8_t)(access >> BYTES_SHIFT))
                         : next_state(self, state, access, address + (size_t)(cell - first) * GRANULE_SIZE);
-    cell = replace_run(cell, end, state, next);
+    cell = replace_run(cell, state && self->has_doubted ? cell + 1 : end, state, next);
   }
 }
 
@@ -193,6 +143,10 @@ void accesses_check(struct checker *self, const struct run *run) {
   if (divert(self, run))
     return;
   checker_note_stack(self);
+  // Accesses that lie far apart leave whole lines out.
+  if (run->period <= PARTRACE_LINE_SIZE &&
+      widening_absorbs(self, run->address, (run->count - 1) * run->period + run->size, run->flags))
+    return;
   become_busy(self);
   uint64_t word = word_of(run->site, run->flags);
   if (run->size > PARTRACE_LINE_SIZE)
@@ -218,6 +172,7 @@ void accesses_end_loan(struct checker *self, uintptr_t address, size_t size) {
 }
 
 void accesses_claim(struct checker *self, uintptr_t address, size_t size) {
+  widening_note_reuse(self, address, size);
   become_busy(self);
   shadow_reset(address, size, states_allocate(&self->cursors, 0, (uint16_t)(self->lane + 1)));
   set_busy(self, false);
@@ -232,7 +187,7 @@ __attribute__((noinline)) bool accesses_check_site(struct checker *self, uintptr
   const struct partrace_site *first = site->members ? site + 1 : site;
   const struct partrace_site *end = site + 1 + site->members;
   if (self->is_diverted) {
-    // The second replay needs to see no plain access until an epoch is wanted.
+    // The replay for stacks needs to see no plain access until an epoch is wanted.
     if (!self->is_wanted && !self->is_muted) {
       covered_add(&self->covered, address, true);
       covered_add(&self->covered, address + PARTRACE_LINE_SIZE, true);
@@ -242,6 +197,11 @@ __attribute__((noinline)) bool accesses_check_site(struct checker *self, uintptr
     return true;
   }
   checker_note_stack(self);
+  // A check that may straddle two lines fails until the next one is covered too.
+  bool asks_for_more = site->kind == PARTRACE_SITE_READ && covered_has(&self->covered, address, false);
+  size_t size = asks_for_more ? PARTRACE_LINE_SIZE + 1 : site->size;
+  if (widening_absorbs(self, address, size, flags_of(self, site)))
+    return true;
   become_busy(self);
   bool has_changed = false;
   for (const struct partrace_site *member = first; member != end; member++)
@@ -263,11 +223,19 @@ bool accesses_check_quickly(uintptr_t address, const struct partrace_site *site)
   struct checker *self = checker_self;
   if (!self || !observe_is_on || site->is_inexact)
     return true;
-  if (site->kind > PARTRACE_SITE_WRITE || self->is_wanted)
+  if (self->is_wanted)
     return false;
+  if (site->kind > PARTRACE_SITE_WRITE) {
+    bool is_load = site->kind == PARTRACE_SITE_ATOMIC_READ && site->order &&
+                   !(site->order & (PARTRACE_ORDER_FENCE | PARTRACE_ORDER_UPDATES));
+    if (is_load)
+      atomics_load(self, site, address);
+    return is_load;
+  }
   checker_note_stack(self);
   struct chunk *chunk = shadow_find(address);
-  if (site->members || address % GRANULE_SIZE + site->size > GRANULE_SIZE || self->is_diverted || !chunk ||
+  if (!widening_spares(self, address) || site->members ||
+      address % GRANULE_SIZE + site->size > GRANULE_SIZE || self->is_diverted || !chunk ||
       !try_to_become_busy(self))
     return accesses_check_site(self, address, site);
   _Atomic uint32_t *cell = &chunk->cells[shadow_granule(address)];

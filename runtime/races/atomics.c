@@ -50,6 +50,17 @@ static void write_value(struct checker *self, uintptr_t address, uint32_t order)
   objects_unlock(object);
 }
 
+static void read_value(struct checker *self, const struct partrace_range *range, uint32_t order) {
+  objects_read_range((uintptr_t)range->address, range->size,
+                     order & PARTRACE_ORDER_ACQUIRES ? &self->strand->clock : &self->strand->relaxed);
+}
+
+void atomics_load(struct checker *self, const struct partrace_site *site, uintptr_t address) {
+  read_value(self, &(struct partrace_range){(const void *)address, site->size, false}, (uint32_t)site->order);
+  accesses_check(self, &(struct run){site, address, site->size, self->flags | RACE_IS_ATOMIC, 1, 0});
+  accesses_note_load(self, address, site);
+}
+
 void atomics_access(struct checker *self, const struct partrace_site *site,
                     const struct partrace_range *range, uint32_t order) {
   if (order & PARTRACE_ORDER_FENCE) {
@@ -58,8 +69,7 @@ void atomics_access(struct checker *self, const struct partrace_site *site,
   }
   uintptr_t address = (uintptr_t)range->address;
   if (!range->is_write || order & PARTRACE_ORDER_UPDATES)
-    objects_read_range(address, range->size,
-                       order & PARTRACE_ORDER_ACQUIRES ? &self->strand->clock : &self->strand->relaxed);
+    read_value(self, range, order);
   self->scope->has_claimed |= (order & PARTRACE_ORDER_UPDATES) != 0;
   accesses_check(self,
                  &(struct run){site, address, range->size,

@@ -1,7 +1,7 @@
 #include "runtime/races/checker.h"
 
+#include "runtime/races/doubts.h"
 #include "runtime/races/iterations.h"
-#include "runtime/races/report.h"
 #include "runtime/races/store.h"
 #include "runtime/races/witness.h"
 
@@ -27,9 +27,11 @@ struct checker *checker_of_lane(uint32_t lane) {
 }
 
 void checker_advance(struct checker *self) {
+  doubts_end_epoch(self);
   if (++self->epoch == UINT32_MAX)
     report_failure("a thread has synchronised more than 4 billion times");
   repeats_forget(&self->repeats);
+  self->checked_lines = 0;
   self->flags = self->scope->work.flags | (self->scope->knows_thread ? RACE_KNOWS_THREAD : 0) |
                 (self->is_combining ? RACE_COMBINES : 0);
   self->is_wanted = report->wants_stacks && witness_wants_epoch(self);

@@ -19,7 +19,7 @@ enum {
   HELD_LOCKS = 64,
   LOOP_BUDGETS = 251,
   MEMO_BITS = 11,
-  RECENT_BITS = 12,
+  RECENT_BITS = 11,
   AREA_PLANS = 61
 };
 
@@ -97,12 +97,14 @@ struct checker {
   bool is_worker;
   bool has_noted_load; // among its repeats
   bool has_known_thread;
-  uint16_t token; // of the loan that it makes
+  bool has_doubted; // in its latest step from one state to another
+  uint16_t token;   // of the loan that it makes
   uint32_t lane;
   // It holds the numbers of states. Beside `flags`, its stores would stall the wider loads of that.
   _Atomic bool is_busy;
   uint32_t thread;
   uintptr_t lowest_stack; // below which its stack has no shadow
+  size_t checked_lines;   // in this epoch, until it widens
   struct covered covered;
   struct strand *strand;
   struct scope *scope;
@@ -124,7 +126,10 @@ struct checker {
   uint32_t held_count;
   struct held_lock held[HELD_LOCKS];
   uint32_t loop_ticks[LOOP_BUDGETS];
-  uint32_t recent_states[1 << RECENT_BITS]; // by hash, so that equal ones are shared
+  struct recent_state {
+    uint32_t hash; // spares a look at a state that has left the cache
+    uint32_t number;
+  } recent_states[1 << RECENT_BITS]; // by hash, so that equal ones are shared
   struct memo memos[1 << MEMO_BITS];
   struct area_plan area_plans[AREA_PLANS];
   struct repeats repeats;
@@ -169,5 +174,7 @@ extern RUNTIME_DATA volatile uint32_t calls_output_epochs[MOST_SLOTS];
 // atomics.c. `order` has the bits of `enum partrace_order`.
 void atomics_access(struct checker *self, const struct partrace_site *site,
                     const struct partrace_range *range, uint32_t order);
+// The same for a load that is no fence. It leaves the vector registers alone.
+void atomics_load(struct checker *self, const struct partrace_site *site, uintptr_t address);
 
 #endif

@@ -3,6 +3,7 @@
 #include "runtime/os/system.h"
 #include "runtime/os/vectors.h"
 #include "runtime/races/report.h"
+#include "runtime/races/widening.h"
 
 #include <link.h>
 
@@ -136,10 +137,11 @@ static uint32_t make_state(struct checker *self, const struct draft *draft, uint
   for (uint32_t index = 0; index < draft->count; index++)
     hash = (hash + (hash >> 32) + draft->records[index].access.word + (draft->records[index].moment << 16)) *
            HASH_FACTOR;
-  uint32_t *recent = &self->recent_states[hash >> (64 - RECENT_BITS)];
-  if (is_drafted(states_at(*recent), draft, owner))
-    return *recent;
-  uint32_t number = *recent = states_allocate(&self->cursors, draft->count, owner);
+  struct recent_state *recent = &self->recent_states[hash >> (64 - RECENT_BITS)];
+  if (recent->hash == hash >> 32 && is_drafted(states_at(recent->number), draft, owner))
+    return recent->number;
+  uint32_t number = states_allocate(&self->cursors, draft->count, owner);
+  *recent = (struct recent_state){hash >> 32, number};
   struct record *records = states_at(number)->records;
   for (uint32_t index = 0; index < draft->count; index++)
     records[index] = draft->records[index];
@@ -148,13 +150,19 @@ static uint32_t make_state(struct checker *self, const struct draft *draft, uint
 
 // Returns whether the record's common bytes may be forgotten. Of the reads that a thread has made in other
 // pieces of work, one is enough to race with any later piece.
-static bool meet(const struct checker *self, const struct state *state, const struct record *record,
+static bool meet(struct checker *self, const struct state *state, const struct record *record,
                  const struct record *added, uintptr_t granule, bool *keeps_own_read) {
   uint8_t earlier = record->access.flags;
   uint8_t later = added->access.flags;
   enum verdict verdict = judge(self, state, record, later, granule);
   if (verdict == UNORDERED && conflict(earlier, later)) {
     uintptr_t address = granule + (unsigned)__builtin_ctz(record->access.bytes & added->access.bytes);
+    if (widening_made(record) || widening_made(added)) {
+      doubts_add(address, record->slot, record->epoch);
+      doubts_add(address, added->slot, added->epoch);
+      self->has_doubted = true;
+      return false;
+    }
     vectors_keep_during(report_conflict, &(struct conflict){address, 0, {*record, *added}});
     return !((earlier | later) & RACE_IS_LOAN) && outweighs(later, earlier);
   }

@@ -1,11 +1,12 @@
 // A hash table in which the objects of a granule share a bucket, and neighbours share a page.
 #include "runtime/races/objects.h"
 
+#include "runtime/os/vectors.h"
 #include "runtime/races/checker.h"
 #include "runtime/races/shadow.h"
 #include "runtime/races/store.h"
 
-enum { BUCKETS = 1048573, STRIPES = 256, SET_SPREAD = 64 };
+enum { BUCKETS = 1048573, STRIPES = 256, SET_SPREAD = 64, SHORT_CLOCK = 64 };
 
 static struct object **buckets;
 static struct {
@@ -69,12 +70,28 @@ void objects_publish(struct object_set *set, uintptr_t address, int which, const
   objects_unlock(object);
 }
 
+static void join_pair(void *untyped) {
+  struct vector_clock **pair = untyped;
+  vector_clock_join(pair[0], pair[1]);
+}
+
+// Saving the vector registers would take longer than this.
+static void join_short(struct vector_clock *clock, struct vector_clock *other) {
+  if (other->count > clock->count || other->count > SHORT_CLOCK) {
+    vectors_keep_during(join_pair, (void *)(struct vector_clock *[]){clock, other});
+    return;
+  }
+  for (uint32_t slot = 0; slot < other->count; slot++)
+    if (clock->epochs[slot] < other->epochs[slot])
+      clock->epochs[slot] = other->epochs[slot];
+}
+
 void objects_read_range(uintptr_t address, size_t size, struct vector_clock *clock) {
   size_t bucket = bucket_of(NULL, address);
   lock_acquire(lock_of(bucket));
-  for (const struct object *object = buckets[bucket]; object; object = object->next_in_bucket)
+  for (struct object *object = buckets[bucket]; object; object = object->next_in_bucket)
     if (!object->set && object->address - address < size)
-      vector_clock_join(clock, &object->clocks[RELEASED]);
+      join_short(clock, &object->clocks[RELEASED]);
   lock_release(lock_of(bucket));
 }
 

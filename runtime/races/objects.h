@@ -36,7 +36,8 @@ void objects_unlock(const struct object *object);
 void objects_read(struct object_set *set, uintptr_t address, int which, struct vector_clock *clock);
 struct checker;
 void objects_publish(struct object_set *set, uintptr_t address, int which, const struct checker *checker);
-// Reads RELEASED of all that begin in the range's part of its first granule.
+// Reads RELEASED of all that begin in the range's part of its first granule. It leaves the vector registers
+// alone.
 void objects_read_range(uintptr_t address, size_t size, struct vector_clock *clock);
 
 void objects_drop_granule(uintptr_t address);

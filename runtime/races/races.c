@@ -8,6 +8,7 @@
 #include "runtime/races/objects.h"
 #include "runtime/races/report.h"
 #include "runtime/races/shadow.h"
+#include "runtime/races/widening.h"
 #include "runtime/races/witness.h"
 
 #include <malloc.h>
@@ -96,8 +97,11 @@ static struct checker *running_checker(void) {
 
 // While nothing is watched, all that the shadow knows happens before all that is to come.
 void races_forget(const void *memory, size_t size) {
-  if (observe_is_on)
-    shadow_reset((uintptr_t)memory, size, 0);
+  if (!observe_is_on)
+    return;
+  if (checker_self)
+    widening_note_reuse(checker_self, (uintptr_t)memory, size);
+  shadow_reset((uintptr_t)memory, size, 0);
 }
 
 void races_on_library_free(void *block) {

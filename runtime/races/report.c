@@ -35,6 +35,13 @@ void report_failure(const char *reason) {
   os_exit(STATUS_BAD_TRACE);
 }
 
+void report_done(void) {
+  if (!report->may_end_early)
+    return;
+  report->has_ended_early = true;
+  os_exit(STATUS_BAD_TRACE);
+}
+
 uint32_t report_text(const char *text) {
   static struct {
     const char *text;

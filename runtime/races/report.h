@@ -15,6 +15,9 @@ bool report_open(const char *session_folder, uint32_t rank);
 // Ends the replay. The reason goes on from "the race check has stopped because".
 _Noreturn void report_failure(const char *reason);
 
+// A later replay has found all that it was run for. Ends it, if the driver allows that.
+void report_done(void);
+
 struct conflict {
   uintptr_t address;
   uint64_t distance;

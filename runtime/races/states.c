@@ -16,7 +16,7 @@ enum {
   BLOCK_UNITS = BLOCK_SIZE / STATE_ALIGNMENT,
   MOST_BLOCKS = 4 << 20,
   // Between collections, threads take at least so many blocks, and one for so many bytes of shadow.
-  LEAST_BUDGET = 256,
+  LEAST_BUDGET = 1024,
   SHADOW_PER_BLOCK = 8 * BLOCK_SIZE,
   EMPTY_LIST = MOST_RECORDS + 1,
 };
@@ -109,10 +109,10 @@ static void stop_threads(void) {
     for (struct memo *memo = checker->memos; memo != checker->memos + (1 << MEMO_BITS); memo++)
       if (memo->state_and_epoch)
         memo->state_and_epoch = 0;
-    for (uint32_t *recent = checker->recent_states; recent != checker->recent_states + (1 << RECENT_BITS);
-         recent++)
-      if (*recent)
-        *recent = 0;
+    for (struct recent_state *recent = checker->recent_states;
+         recent != checker->recent_states + (1 << RECENT_BITS); recent++)
+      if (recent->number)
+        recent->number = 0;
   }
 }
 

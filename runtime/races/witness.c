@@ -60,6 +60,15 @@ static bool is_complete(const struct race *race) {
   return race->accesses[0].moment.is_known && race->accesses[1].moment.is_known;
 }
 
+static bool are_all_complete(void) {
+  lock_acquire(&report_lock);
+  const struct race *race = report->races;
+  while (race != report->races + report->count && is_complete(race))
+    race++;
+  lock_release(&report_lock);
+  return race == report->races + report->count;
+}
+
 static bool may_be_on_stack(const struct race *race) {
   return race->address - (uintptr_t)__builtin_frame_address(0) < LARGEST_STACK;
 }
@@ -136,6 +145,8 @@ void witness_run(void *untyped) {
       describe_access(self, run, access);
       lock_release(&report_lock);
       self->is_wanted = witness_wants_epoch(self);
+      if (are_all_complete())
+        report_done();
     }
 }
 

@@ -1,4 +1,4 @@
-// The second replay, which keeps no shadow. It waits for the accesses that the report names, and describes
+// The last replay, which keeps no shadow. It waits for the accesses that the report names, and describes
 // them and their memory. In the first replay, all of this does nothing.
 #ifndef PARTRACE_RACES_WITNESS_H
 #define PARTRACE_RACES_WITNESS_H

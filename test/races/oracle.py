@@ -27,13 +27,17 @@ PREFIX = f"""#include <pthread.h>
 #include <sys/syscall.h>
 #define AT(bits, variable, offset) (((volatile struct __attribute__((packed)) {{ \\
   unsigned _BitInt(bits) value; }} *)(variable + offset))->value)
-{" ".join(f"_Alignas(8) char v{number}[{VARIABLE_SIZE}];" for number in range(VARIABLES))}
+{" ".join(f"_Alignas(ALIGNMENT) char v{number}[{VARIABLE_SIZE}];" for number in range(VARIABLES))}
 pthread_rwlock_t locks[2]; sem_t semaphore; volatile atomic_int flags[3]; char tokens[3]; volatile int one = 1;
 __attribute__((noinline, disable_sanitizer_instrumentation)) void turn(int number, int begins) {{
   static atomic_int now;
   for (long call; begins && now != number;) // a wrapped call would be recorded
     __asm__ volatile("syscall" : "=a"(call) : "a"(SYS_sched_yield) : "rcx", "r11");
   now += !begins;
+}}
+__attribute__((noinline)) void linger(void) {{
+  static volatile char lines[300][64];
+  for (int line = 0; line < 300; line++) (void)lines[line][0];
 }}"""
 
 
@@ -51,9 +55,10 @@ class Model:
 
     def __init__(self, seed):
         self.random = random.Random(seed)
-        self.lines = PREFIX.split("\n")
+        self.lines = [f"#define ALIGNMENT {self.random.choice([8, 64])}", *PREFIX.split("\n")]
         self.ancestors = []
         self.accesses = []
+        self.long_share = self.random.choice([0, 0.1, 0.5, 1])
 
     def node(self, *parents):
         self.ancestors.append(0)
@@ -68,11 +73,12 @@ class Model:
         offset = self.random.randrange(min(12, VARIABLE_SIZE - size + 1))
         writes = size not in (1, 2, 4, 8) or self.random.random() < 0.5
         self.accesses.append(Access(node, len(self.lines) + 1, variable, set(range(offset, offset + size)), writes))
+        # After many accesses without synchronisation, the check goes by whole lines at first.
+        prefix = "linger(); " * (self.random.random() < self.long_share)
         if size not in (1, 2, 4, 8):
-            return f"memset(v{variable} + {offset}, 1, {size} * one);"
-        return (
-            f"AT({8 * size}, v{variable}, {offset}) = 1;" if writes else f"(void)AT({8 * size}, v{variable}, {offset});"
-        )
+            return f"{prefix}memset(v{variable} + {offset}, 1, {size} * one);"
+        place = f"AT({8 * size}, v{variable}, {offset})"
+        return f"{prefix}{place} = 1;" if writes else f"{prefix}(void){place};"
 
     def races(self):
         return {
