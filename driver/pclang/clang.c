@@ -40,9 +40,31 @@ static char *diagnostics_of(char **command, GError **error) {
   return diagnostics;
 }
 
+// Starting clang to ask would take as long as a small link.
+static bool is_ordinary_link(const struct request *request) {
+  g_autoptr(GRegex) input = g_regex_new("^[^-].*\\.(c|cc|cpp|cxx|o|a|so)$", G_REGEX_RAW, 0, NULL);
+  g_autoptr(GRegex) option =
+      g_regex_new("^-(O[0-3sz]?|g[0-3]?|w|W.+|[DUILl].+|std=.+|march=native|pthread|shared|rdynamic|"
+                  "f(openmp|PIC|PIE|lto|lto=.+))$",
+                  G_REGEX_RAW, 0, NULL);
+  bool has_input = false;
+  for (guint i = 0; i < request->arguments->len; i++) {
+    const char *argument = request->arguments->pdata[i];
+    if (g_str_equal(argument, "-o"))
+      i++;
+    else if (g_regex_match(input, argument, 0, NULL))
+      has_input = true;
+    else if (!g_regex_match(option, argument, 0, NULL))
+      return false;
+  }
+  return has_input;
+}
+
 bool clang_would_link(const struct request *request) {
   if (request->stops_before_link)
     return false;
+  if (is_ordinary_link(request))
+    return true;
   // Only clang knows all its options and file types. If it rejects them, the real run says why.
   g_autofree char **command = command_for(request, "-ccc-print-phases");
   g_autoptr(GError) error = NULL;
