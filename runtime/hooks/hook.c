@@ -15,7 +15,6 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-bool hook_replaying(void) { return mode_get() == MODE_REPLAY; }
 uint64_t hook_hash(const void *data, size_t size) { return (uint32_t)XXH3_64bits(data, size); }
 void hook_unsupported(const char *name) { unsupported_note(name); }
 void hook_keep_errno(struct hook *hook) { hook->keeps_errno = true; }

@@ -23,6 +23,7 @@
 #include "runtime/log/calls.h"
 #include "runtime/log/events.h"
 #include "runtime/os/lock.h"
+#include "runtime/os/mode.h"
 
 #include <pthread.h>
 #include <stdbool.h>
@@ -37,6 +38,7 @@ struct hook {
   bool begun;
   bool awaited;
   bool keeps_errno;
+  bool has_received; // a message, which ends the call
   bool has_ended;
   bool is_guarded;
   bool is_abandoned;
@@ -56,7 +58,7 @@ void hook_leave(struct hook *hook);
 void hook_drop_guard(struct hook *hook);
 
 // True from the first constructor on, in a process that is being replayed.
-bool hook_replaying(void);
+static inline bool hook_replaying(void) { return mode_get() == MODE_REPLAY; }
 
 // Logs `begin`. Steps that give the same non-null `key` replay in their recorded order.
 void hook_begin(struct hook *hook, const void *key);

@@ -33,6 +33,12 @@ static _Atomic uint64_t *lock_keyed_turn(struct thread *self, const void *key) {
   return NULL;
 }
 
+// An event that comes right after another takes its time, which saves reading the clock and compresses
+// better.
+ENCODER uint64_t time_of_event(const struct thread *self, bool follows_at_once) {
+  return follows_at_once && self->writer.event_count ? self->writer.state.time : clock_now();
+}
+
 // Completes a step's event, whose site and edges are given by address, and logs it.
 ENCODER void log_step(struct hook *hook, const void *key, enum event_kind kind, const void *fields,
                       uint64_t *site, struct edges *edges) {
@@ -48,7 +54,7 @@ ENCODER void log_step(struct hook *hook, const void *key, enum event_kind kind, 
   _Atomic uint64_t *turn = key ? lock_keyed_turn(self, key) : NULL;
   coherence_follow_stop(self);
   *edges = journal_take_edges(self);
-  journal_append(self, kind, clock_now(), fields);
+  journal_append(self, kind, time_of_event(self, kind == EVENT_end && hook->has_received), fields);
   position_advance(self);
   if (turn)
     atomic_store_explicit(turn, turn_word(self, position_of(self)), memory_order_release);
@@ -156,26 +162,38 @@ int64_t hook_end(struct hook *hook, const void *key, int64_t result) {
   return hook_end_with_data(hook, key, result, NULL, 0);
 }
 
-// Such a detail takes the time of the step before it, which saves reading the clock and compresses better.
-static bool is_known_at_begin(enum event_kind kind) {
-  return kind == EVENT_condition || kind == EVENT_mpi_post || kind == EVENT_omp_dependence;
+// The digest of a long message takes a while.
+ENCODER bool is_known_at_begin(enum event_kind kind, const union event_fields *as) {
+  enum { SHORT_MESSAGE = 256 };
+  return kind == EVENT_condition || kind == EVENT_mpi_post || kind == EVENT_omp_dependence ||
+         (kind == EVENT_mpi_send && as->mpi_send.bytes <= SHORT_MESSAGE);
 }
 
-void hook_detail(struct hook *hook, enum event_kind kind, void *fields) {
+ENCODER void log_detail(struct hook *hook, enum event_kind kind, const void *fields) {
   struct thread *self = hook->thread;
+  int saved_errno = errno;
+  journal_open(self);
+  journal_append(self, kind, time_of_event(self, is_known_at_begin(kind, fields) && hook->begun), fields);
+  journal_close(self);
+  hook->has_received = kind == EVENT_mpi_receive && hook->call == CALL_MPI_Recv;
+  errno = saved_errno;
+}
+
+// The encoder shrinks to a few stores where the kind is a constant.
+void hook_detail(struct hook *hook, enum event_kind kind, void *fields) {
   if (hook_replaying()) {
     expect_detail(hook, kind, fields);
-    script_consume(self);
-  } else if (mode_get() == MODE_RECORD) {
-    int saved_errno = errno;
-    journal_open(self);
-    journal_append(self, kind,
-                   is_known_at_begin(kind) && hook->begun && self->writer.event_count
-                       ? self->writer.state.time
-                       : clock_now(),
-                   fields);
-    journal_close(self);
-    errno = saved_errno;
+    script_consume(hook->thread);
+  } else if (mode_get() != MODE_RECORD) {
+    return;
+  } else if (kind == EVENT_mpi_send) {
+    log_detail(hook, EVENT_mpi_send, fields);
+  } else if (kind == EVENT_mpi_post) {
+    log_detail(hook, EVENT_mpi_post, fields);
+  } else if (kind == EVENT_mpi_receive) {
+    log_detail(hook, EVENT_mpi_receive, fields);
+  } else {
+    log_detail(hook, kind, fields);
   }
 }
 

@@ -26,18 +26,6 @@ void journal_freeze(struct thread *self) {
   mode_turn_off();
 }
 
-void journal_open(struct thread *self) {
-  if (self)
-    journal_change_depth(self, 1);
-  if (journal_is_closing() && (!self || self->logging_depth == 1))
-    journal_freeze(self);
-}
-
-void journal_close(struct thread *self) {
-  if (self)
-    journal_change_depth(self, -1);
-}
-
 // The event that needed the room follows, and so gets this time too. A frame that is only old is written
 // quickly, and at most once a second.
 static void note_flush(struct thread *self, uint64_t start, bool was_full) {

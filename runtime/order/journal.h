@@ -4,10 +4,9 @@
 
 #include "runtime/order/thread.h"
 
-// Brackets every change to the log, definitions included; brackets nest. Once another thread is closing the
-// log, opening one freezes the caller. `self` may be null.
-void journal_open(struct thread *self);
-void journal_close(struct thread *self);
+bool journal_is_closing(void);
+// Waits for the end of the process. If that does not come, recording is off when this returns.
+void journal_freeze(struct thread *self);
 
 extern RUNTIME_DATA _Atomic bool journal_has_closer;
 
@@ -15,6 +14,21 @@ static inline void journal_change_depth(struct thread *self, int change) {
   uint32_t depth = atomic_load_explicit(&self->logging_depth, memory_order_relaxed);
   atomic_store_explicit(&self->logging_depth, depth + (uint32_t)change, memory_order_release);
   atomic_signal_fence(memory_order_seq_cst); // the closer's membarrier does the rest
+}
+
+// Brackets every change to the log, definitions included; brackets nest. Once another thread is closing the
+// log, opening one freezes the caller. `self` may be null.
+static inline void journal_open(struct thread *self) {
+  if (self)
+    journal_change_depth(self, 1);
+  if (atomic_load_explicit(&journal_has_closer, memory_order_relaxed) && journal_is_closing() &&
+      (!self || self->logging_depth == 1))
+    journal_freeze(self);
+}
+
+static inline void journal_close(struct thread *self) {
+  if (self)
+    journal_change_depth(self, -1);
 }
 
 // Opens, appends and closes, with general registers alone. Returns false if that is not enough.
@@ -54,8 +68,5 @@ struct edges journal_take_edges(struct thread *self);
 // Stops all other threads from logging, and flushes every stream. Returns where the others stand.
 // Returns false if another thread was first, after waiting for the process to end.
 bool journal_stop_others(struct thread *self, struct edges *positions);
-bool journal_is_closing(void);
-// Waits for the end of the process. If that does not come, recording is off when this returns.
-void journal_freeze(struct thread *self);
 
 #endif

@@ -23,12 +23,12 @@ enum { NO_DESCRIPTOR = -2 };
 // Room for a FILE with its lock and its wide state.
 enum { FILE_BLOCK_SIZE = 640 };
 
-struct mode {
+struct open_mode {
   int flags;
   char text[64]; // without the letters that only concern opening
 };
 
-static bool parse_mode(const char *text, struct mode *mode) {
+static bool parse_mode(const char *text, struct open_mode *mode) {
   if (!*text || !strchr("rwa", *text)) {
     errno = EINVAL;
     return false;
@@ -61,7 +61,7 @@ static void *close_blank(FILE *file) {
 }
 
 // A FILE without a descriptor: a new one, in the program's heap, or `old` reset.
-static FILE *make_blank(const struct mode *mode, FILE *old) {
+static FILE *make_blank(const struct open_mode *mode, FILE *old) {
   void *block = !old && heap_is_available() ? heap_allocate(FILE_BLOCK_SIZE, 1, NULL) : NULL;
   struct hook hook;
   bool is_hooked = hook_enter(&hook, CALL_fopen, NULL, 0);
@@ -107,7 +107,7 @@ static void seek_for_appending(int number, int flags) {
   errno = error;
 }
 
-static int open_for_stream(const char *path, const struct mode *mode) {
+static int open_for_stream(const char *path, const struct open_mode *mode) {
   int number = open_file(AT_FDCWD, path, mode->flags, DEFFILEMODE);
   if (number >= 0)
     seek_for_appending(number, mode->flags);
@@ -126,7 +126,7 @@ static FILE *attach(FILE *file, int number) {
 DEFINE_WRAPPER(FILE *, fopen, (const char *path, const char *mode_text)) {
   if (!wrapper_is_hooked(CALL_fopen))
     return NEXT(fopen)(path, mode_text);
-  struct mode mode;
+  struct open_mode mode;
   FILE *file = parse_mode(mode_text, &mode) ? make_blank(&mode, NULL) : NULL;
   return file ? attach(file, open_for_stream(path, &mode)) : NULL;
 }
@@ -135,7 +135,7 @@ WRAPPER_ALIAS(fopen64, fopen)
 DEFINE_WRAPPER(FILE *, fdopen, (int number, const char *mode_text)) {
   if (!wrapper_is_hooked(CALL_fopen))
     return NEXT(fdopen)(number, mode_text);
-  struct mode mode;
+  struct open_mode mode;
   long flags = parse_mode(mode_text, &mode) ? descriptors_control(number, F_GETFL, NULL) : -1;
   if (flags < 0)
     return NULL;
@@ -155,7 +155,7 @@ DEFINE_WRAPPER(FILE *, freopen, (const char *path, const char *mode_text, FILE *
   USE_STREAM(CALL_freopen, file, 0);
   if (!use.stream || !use.stream->is_recorded)
     return NEXT(freopen)(path, mode_text, file);
-  struct mode mode;
+  struct open_mode mode;
   int old = file->_fileno;
   char same_file[32];
   (void)snprintf(same_file, sizeof same_file, "/proc/self/fd/%d", old);
