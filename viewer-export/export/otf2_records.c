@@ -2,6 +2,7 @@
 #include "viewer-export/export/otf2_records.h"
 
 #include "viewer-export/export/communicators.h"
+#include "viewer-export/model/roles.h"
 
 enum { MAX_TEXT = 900 }; // a caption has at most four
 
@@ -72,7 +73,7 @@ static void add(struct part *part, struct place place, struct otf2_record record
 }
 
 static OTF2_Paradigm find_paradigm(const struct trace_call *call) {
-  if (g_str_has_prefix(call->name, "MPI_") || g_str_has_prefix(role_names[call->role], "mpi_"))
+  if (g_str_has_prefix(call->name, "MPI_") || role_is_mpi(call->role))
     return OTF2_PARADIGM_MPI;
   if (g_str_has_prefix(call->name, "omp_"))
     return OTF2_PARADIGM_OPENMP;

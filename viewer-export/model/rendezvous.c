@@ -1,5 +1,7 @@
 #include "viewer-export/model/rendezvous.h"
 
+#include "viewer-export/model/roles.h"
+
 // What a series of meetings is about. Its members count them alike, and so agree on each one's instance.
 enum series { SERIES_SCOPE, SERIES_POST_START, SERIES_POST_COMPLETE, SERIES_COMPLETE_WAIT, SERIES_LOCK };
 
@@ -166,9 +168,9 @@ static void meet_scope(const struct rendezvous *rendezvous, const struct remarks
 void rendezvous_end_call(struct rendezvous *rendezvous, struct remarks *remarks,
                          const struct stack_frame *frame, uint64_t time) {
   const struct model_call *call = &frame->state.call;
-  // The roles of MPI lie together. A callback or the recorder may make other calls in between.
+  // A callback or the recorder may make other calls in between.
   struct model_point point = point_in(frame, time);
-  if (!point.call || point.call->role < ROLE_mpi_send || point.call->role > ROLE_mpi_other)
+  if (!point.call || !role_is_mpi(point.call->role))
     return;
   obtain_peers(remarks);
   if (remarks->scope && (remarks->request || !call->is_collective))

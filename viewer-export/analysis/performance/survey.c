@@ -5,6 +5,7 @@
 #include "viewer-export/analysis/performance/rank_waits.h"
 #include "viewer-export/analysis/performance/sharing.h"
 #include "viewer-export/analysis/performance/thread_waits.h"
+#include "viewer-export/model/roles.h"
 
 enum { DELAYS_AT_ONCE = 128 };
 
@@ -51,20 +52,8 @@ static enum activity activity_of(const struct trace_call *call) {
   case ROLE_output:
   case ROLE_sleep:
     return thread_waits_is_futex(call) ? ACTIVITY_SYNC : ACTIVITY_USEFUL;
-  case ROLE_mpi_send:
-  case ROLE_mpi_immediate_send:
-  case ROLE_mpi_receive:
-  case ROLE_mpi_immediate_receive:
-  case ROLE_mpi_send_receive:
-  case ROLE_mpi_probe:
-  case ROLE_mpi_wait:
-  case ROLE_mpi_collective:
-  case ROLE_mpi_one_sided:
-  case ROLE_mpi_file:
-  case ROLE_mpi_other:
-    return ACTIVITY_MPI;
   default:
-    return ACTIVITY_SYNC;
+    return role_is_mpi(call->role) ? ACTIVITY_MPI : ACTIVITY_SYNC;
   }
 }
 

@@ -1,5 +1,7 @@
 #include "viewer-export/viewer/index/catalog.h"
 
+#include "viewer-export/model/roles.h"
+
 static guint hash_key(const void *untyped) {
   const struct label_key *key = untyped;
   return (guint)((((uintptr_t)key->name * 31 + (uintptr_t)key->site + key->kind) * 0x9e3779b97f4a7c15U) >>
@@ -46,13 +48,6 @@ struct label *catalog_add(struct catalog *catalog, struct label_key key, uint32_
 
 uint32_t catalog_category_of_role(enum call_role role) {
   switch (role) {
-  case ROLE_mpi_send:
-  case ROLE_mpi_immediate_send:
-  case ROLE_mpi_receive:
-  case ROLE_mpi_immediate_receive:
-  case ROLE_mpi_send_receive:
-  case ROLE_mpi_probe:
-  case ROLE_mpi_wait:
   case ROLE_mpi_one_sided:
     return CATEGORY_message;
   case ROLE_mpi_collective:
@@ -79,7 +74,7 @@ uint32_t catalog_category_of_role(enum call_role role) {
   case ROLE_omp_idle:
     return CATEGORY_idle;
   default:
-    return CATEGORY_system;
+    return role_is_point_to_point(role) ? CATEGORY_message : CATEGORY_system;
   }
 }
 
