@@ -107,6 +107,8 @@ class Browser:
         self.send("Runtime.enable")
         self.send("Log.enable")
         self.send("Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=1, mobile=False)
+        # What glides could slip from under a click.
+        self.send("Emulation.setEmulatedMedia", features=[{"name": "prefers-reduced-motion", "value": "reduce"}])
 
     def __enter__(self):
         return self

@@ -10,11 +10,12 @@ struct skipped_check {
 };
 
 struct findings {
-  GPtrArray *list;     // of struct finding *
-  GArray *skipped;     // of struct skipped_check
-  uint32_t checked;    // the set of kinds that were looked for, skipped ones included
-  uint64_t suppressed; // how many findings a suppression took out of the list
-  GHashTable *by_key;  // private
+  GPtrArray *list;        // of struct finding *
+  GArray *skipped;        // of struct skipped_check
+  uint32_t checked;       // the set of kinds that were looked for, skipped ones included
+  uint64_t suppressed;    // how many findings a suppression took out of the list
+  bool is_of_running_job; // set by findings_load, if the job had not ended when it was checked
+  GHashTable *by_key;     // private
 };
 
 struct findings *findings_new(void);

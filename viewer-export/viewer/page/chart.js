@@ -3,7 +3,7 @@ import { oneAtATime } from "./api.js";
 import { paintChart } from "./chart_paint.js";
 import { byId, element, fill, prepareCanvas, showTooltip, swatch } from "./dom.js";
 import { duration, instant, percent, position } from "./format.js";
-import { reveals, select, selectInThread } from "./navigate.js";
+import { reveals, select } from "./navigate.js";
 import { categoryStyle } from "./palette.js";
 import { listRows, openRowOf, toggleRow } from "./rows.js";
 import { placeOf, run, showRange, visibleRange, zoom } from "./run.js";
@@ -80,12 +80,15 @@ function showVisibleRows() {
   load();
 }
 
+// The browser reports a scroll a frame late, so only a change of the state may move the rows.
+let knownScroll = 0;
+
 function layOut() {
   scene.rows = listRows();
   const last = scene.rows.at(-1);
   byId("tree").style.height = `${last ? last.top + last.height + 6 : 0}px`;
   byId("no-rows").hidden = Boolean(last);
-  if (Math.abs(scroller.scrollTop - state.scroll) > 1) scroller.scrollTop = state.scroll;
+  if (knownScroll !== state.scroll) scroller.scrollTop = knownScroll = state.scroll;
   showVisibleRows();
 }
 
@@ -141,12 +144,11 @@ function hover(event) {
 }
 
 /** @param {MouseEvent} event */
-async function click(event) {
+function click(event) {
   const { row, time, pixel } = pointAt(event);
-  const reach = pixel * CLICK_PIXELS;
-  if (row?.lane !== undefined && row.kind !== "counter" && (await select(row.lane, time, reach))) return;
-  if (row?.thread !== undefined) await selectInThread(row.thread, time, row.lane === undefined ? reach : 0);
-  else update({ cursor: time, isPlaying: false });
+  const [lane, thread] = [row?.kind === "counter" ? undefined : row?.lane, row?.thread];
+  if (lane === undefined && thread === undefined) update({ cursor: time, isPlaying: false });
+  else select({ lane, thread }, time, pixel * CLICK_PIXELS);
 }
 
 /** A drag pans, or with Shift chooses a stretch to zoom to. @param {PointerEvent} start */
@@ -200,11 +202,12 @@ function reveal(event) {
 
 export function startChart() {
   watch(["generation", "opened", "closed", "threads", "matchingThreads"], layOut);
-  watch(["scroll"], () => Math.abs(scroller.scrollTop - state.scroll) > 1 && layOut());
+  watch(["scroll"], () => knownScroll !== state.scroll && layOut());
   watch(["from", "to", "follows", "arrows", "matches"], showVisibleRows);
   watch(["cursor", "selection", "muted", "theme", "replay", "check"], paint);
   scroller.onscroll = () => {
-    update({ scroll: Math.round(scroller.scrollTop) });
+    const scroll = Math.round(scroller.scrollTop);
+    if (scroll !== knownScroll) update({ scroll: (knownScroll = scroll) });
     showVisibleRows();
   };
   new ResizeObserver(() => {

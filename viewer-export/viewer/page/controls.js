@@ -1,14 +1,14 @@
 // The header, the chart's toolbar, the splitter and the keyboard.
-import { complain } from "./api.js";
+import { stepCursor, togglePlay } from "./cursor.js";
 import { byId, fill, table, tableRow, element } from "./dom.js";
 import { baseName, clamp, count, position } from "./format.js";
-import { stepCursor, togglePlay } from "./graph.js";
-import { focus, goToMatch, showPlace } from "./navigate.js";
+import { isMoving, move } from "./moves.js";
+import { focus, goToMatch, showPlace, unselect } from "./navigate.js";
 import { applyTheme } from "./palette.js";
 import { TABS } from "./panels.js";
 import { setAllThreads } from "./rows.js";
 import { cursorTime, placeOf, run, showRange, visibleRange, zoom } from "./run.js";
-import { listed, state, update, watch } from "./state.js";
+import { listed, state, unasked, update, watch } from "./state.js";
 import { costliestCalls, tellStory } from "./story.js";
 
 const SCROLL_PIXELS = 60;
@@ -52,12 +52,12 @@ const KEYS = [
   [
     ["f"],
     "Zoom to the selection",
-    () => state.selection && focus(state.selection.item.begin, state.selection.item.end),
+    () => move(() => () => state.selection && focus(state.selection.item.begin, state.selection.item.end)),
   ],
   [["e"], "Open or close all threads", expand],
   [["/"], "Search", () => search.select()],
   [["n", "N"], "Next and previous match", (key) => goToMatch(key === "n" ? "forward" : "backward")],
-  [["Escape"], "Clear the search and the selection", () => (unmark(), update({ selection: null, selected: "" }))],
+  [["Escape"], "Clear the search and the selection", () => (unmark(), unselect())],
   [["p"], "Play or pause the time cursor", togglePlay],
   [[".", ","], "Step the cursor forward and back", (key) => stepCursor(key === "." ? "forward" : "backward")],
   [
@@ -87,13 +87,14 @@ function press(event) {
   }
   if (!action || isTyping || help.open || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();
-  Promise.resolve(action(event.key)).catch(complain);
+  // A key that is held must not run ahead of the server.
+  if (!event.repeat || !isMoving()) action(event.key);
 }
 
 let shownStory = "";
 
 function showHeader() {
-  const { tone, verdict, story, place } = tellStory();
+  const { tone, verdict, story } = tellStory();
   const program = baseName(run.command[0] ?? run.importedFrom ?? run.path);
   document.title = `${program} · partrace`;
   Object.assign(byId("program"), { textContent: program, title: run.command.join(" ") });
@@ -101,7 +102,12 @@ function showHeader() {
   const told = element("span", {}, ...story);
   if (told.textContent !== shownStory) fill(byId("story"), told);
   shownStory = told.textContent ?? "";
-  if (!state.file) showPlace(place ?? [...costliestCalls(), ...run.labels.keys()].map(placeOf).find(Boolean));
+}
+
+/** Until a file is chosen, the source shows where the run went wrong, or else its costliest call. */
+function suggestPlace() {
+  if (state.file) return;
+  unasked(() => showPlace(tellStory().place ?? [...costliestCalls(), ...run.labels.keys()].map(placeOf).find(Boolean)));
 }
 
 function showToolbar() {
@@ -131,7 +137,8 @@ function dragSplitter(start) {
 }
 
 export function startControls() {
-  watch(["generation"], showHeader);
+  watch(["generation", "check"], showHeader);
+  watch(["generation", "file"], suggestPlace);
   watch(["generation", "find", "threads", "arrows", "onlyMatches", "matches", "opened", "split"], showToolbar);
   matchMedia("(prefers-color-scheme: dark)").onchange = (event) =>
     state.theme || update({ theme: event.matches ? "dark" : "light" });
@@ -141,7 +148,7 @@ export function startControls() {
   search.onkeydown = (event) => {
     if (event.key !== "Enter") return;
     update({ tab: "events" });
-    goToMatch(event.shiftKey ? "backward" : "forward").catch(complain);
+    goToMatch(event.shiftKey ? "backward" : "forward");
   };
   filter.oninput = () => update({ threads: filter.value, scroll: 0 });
   arrows.onchange = () => update({ arrows: arrows.checked });

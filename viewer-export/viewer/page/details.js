@@ -114,11 +114,10 @@ function show() {
 }
 
 export function startDetails() {
-  watch(
-    ["selection"],
-    oneAtATime(async () => {
-      if (state.selection?.item.object) await learnNames([objectOf(state.selection.item)]);
-      show();
-    }),
-  );
+  const name = oneAtATime(async () => {
+    if (state.selection?.item.object && (await learnNames([objectOf(state.selection.item)]))) show();
+  });
+  watch(["selection"], () => (show(), name()));
+  // Only the first status tells whether there is a replay to steer.
+  watch(["replay"], () => document.getElementById("run-to-here") || show());
 }

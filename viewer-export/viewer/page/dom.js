@@ -19,15 +19,33 @@ export function assign(node, attributes) {
   return node;
 }
 
+/** A click is lost if what was pressed leaves the page before the release. @type {PointerEvent | null} */
+let press = null;
+/** What waits for the release. @type {Map<Element, Child[]>} */
+const heldBack = new Map();
+
 /**
+ * Replaces a node's children; if one of them is being pressed, once it is released.
  * @template {Element} T
  * @param {T} node
  * @param {Child[]} children
  */
 export function fill(node, ...children) {
-  node.replaceChildren(...children.flatMap((child) => child || []));
+  if (press?.target instanceof Node && node.contains(press.target.parentNode)) heldBack.set(node, children);
+  else node.replaceChildren(...children.flatMap((child) => child || []));
   return node;
 }
+
+function release() {
+  press = null;
+  for (const [node, children] of heldBack) fill(node, ...children);
+  heldBack.clear();
+}
+
+addEventListener("pointerdown", (event) => (release(), (press = event.button ? null : event)), true);
+addEventListener("click", release, true);
+for (const ending of ["pointerup", "pointercancel", "blur"])
+  addEventListener(ending, () => setTimeout((/** @type {unknown} */ ended) => press === ended && release(), 0, press));
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag

@@ -2,7 +2,7 @@
 import { ask } from "./api.js";
 import { assign, button, element, nameCell, note, numberCell, swatch, table, tableRow } from "./dom.js";
 import { count, duration, instant, position } from "./format.js";
-import { goToKeepingMarks } from "./navigate.js";
+import { goToMarked } from "./navigate.js";
 import { categoryStyle } from "./palette.js";
 import { definePanel } from "./panels.js";
 import { eventName, placeOf, run } from "./run.js";
@@ -22,7 +22,7 @@ const keyOf = (item) => `${item?.lane}@${item?.begin}`;
 function eventRow(item) {
   const label = run.labels[item.label];
   const row = tableRow(
-    () => goToKeepingMarks(item),
+    () => goToMarked(item),
     numberCell(instant(item.begin, 1e3)),
     eventName(item),
     nameCell(label.name, swatch(categoryStyle(label.category))),
@@ -44,7 +44,9 @@ function markSelectedRow() {
 function pageButton(text, edge, direction) {
   return button(text, async () => {
     const next = { time: edge.begin, lane: edge.lane + 1, direction };
-    if ((await ask("find", { ...matchQuery(), ...next })).items.length) page = next;
+    const match = pagedMatch;
+    const { items } = await ask("find", { ...JSON.parse(match), ...next });
+    if (items.length && match === pagedMatch) page = next;
     refresh();
   });
 }
@@ -57,20 +59,18 @@ async function render() {
     ];
   if (JSON.stringify(match) !== pagedMatch) page = FIRST_PAGE;
   pagedMatch = JSON.stringify(match);
+  const subject = state.marksLine
+    ? `at ${position(state)}`
+    : state.label
+      ? `of ${run.labels[state.label]?.name}`
+      : `with “${state.find}”`;
   /** @type {{labels: number[], items: Item[]}} */
   const found = await ask("find", { ...match, ...page });
-  const items = found.items
-    .filter((item) => run.labels[item.label])
-    .sort((a, b) => a.begin - b.begin || a.lane - b.lane);
+  const items = found.items.sort((a, b) => a.begin - b.begin || a.lane - b.lane);
   const total = Math.max(
     items.length,
     found.labels.reduce((sum, id) => sum + (run.labels[id]?.count ?? 0), 0),
   );
-  const subject = state.marksLine
-    ? `at ${position(state)}`
-    : state.label
-      ? `of ${run.labels[state.label].name}`
-      : `with “${state.find}”`;
   const summary = element("b", { id: "event-count" }, `${count(total, "event")} ${subject}`);
   if (!items.length) return [summary];
   const pager =

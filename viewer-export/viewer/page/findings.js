@@ -1,9 +1,9 @@
 // What `partrace check` finds, and what `partrace advise` would do next.
 import { Analysis } from "./analysis.js";
-import { ask, runTool } from "./api.js";
+import { ask, complain, inOrder, runTool } from "./api.js";
 import { button, command, element, heading, link, note } from "./dom.js";
-import { count, position } from "./format.js";
-import { goToEvent, keepInView, showPlace } from "./navigate.js";
+import { count, duration, position } from "./format.js";
+import { goToEvent, setCursor, showPlace } from "./navigate.js";
 import { definePanel } from "./panels.js";
 import { run } from "./run.js";
 import { state, update, watch } from "./state.js";
@@ -30,19 +30,35 @@ const advisor = new Analysis("advise");
 let advice;
 let adviceStatus = "Working…";
 let checkStatus = "";
-let hasStarted = false;
+/** How long the job had run when it was checked; 0 if it had ended. */
+let checkedAfter = 0;
+/** @type {boolean | undefined} whether the job was running when the checks last started by themselves */
+let startedLive;
+
+const enqueue = inOrder();
 
 /** @param {string} tool */
-async function check(tool) {
+async function runCheck(tool) {
+  const time = run.isLive ? run.end : 0;
   checkStatus = tool === "check" ? "Checking…" : "Replaying the program with the race detector…";
   refresh();
   try {
     update({ check: await runTool(tool, { isFresh: true }) });
     checkStatus = "";
+    checkedAfter = time;
   } catch (error) {
     checkStatus = /** @type {Error} */ (error).message;
   }
   refresh();
+}
+
+/** Advice draws on the findings that a check leaves in the trace, so it comes after that. @param {string} tool */
+function check(tool) {
+  enqueue(async () => {
+    await runCheck(tool);
+    advisor.forget();
+    await advise();
+  });
 }
 
 async function advise() {
@@ -56,16 +72,22 @@ async function advise() {
 }
 
 /** A check that the trace keeps may have found more than one without a replay would. */
-async function start() {
+async function checkUnlessKept() {
+  const kept = run.hasSpec || run.isLive ? undefined : (await ask("findings")).check;
+  if (!kept) return runCheck("check");
+  checkedAfter = 0;
+  return update({ check: kept });
+}
+
+/** A running job is read only on request, so that it keeps its cores. */
+function start() {
   const events = run.processes.reduce((sum, process) => sum + process.events, 0);
   const isOpen = state.tab === "findings";
-  if (run.isLive) return;
-  if (isOpen && !advice) advise();
-  if (hasStarted || !(isOpen || events <= MOST_EVENTS_TO_CHECK_AT_ONCE)) return;
-  hasStarted = true;
-  const kept = run.hasSpec ? undefined : (await ask("findings")).check;
-  if (kept) update({ check: kept });
-  else await check("check");
+  if (startedLive !== run.isLive && (isOpen || (!run.isLive && events <= MOST_EVENTS_TO_CHECK_AT_ONCE))) {
+    startedLive = run.isLive;
+    enqueue(checkUnlessKept).catch(complain);
+  }
+  if (isOpen) enqueue(advise);
 }
 
 /** @param {FindingLocation} location */
@@ -94,7 +116,7 @@ const withCode = (text) => text.split("`").map((part, place) => (place % 2 ? ele
 
 /** @param {Advice} entry */
 function adviceCard({ finding, evidence, next, view, alternative, event, start: time }) {
-  const show = () => (event ? goToEvent(event) : (update({ cursor: time ?? 0 }), keepInView(time ?? 0)));
+  const show = () => (event ? goToEvent(event) : setCursor(time ?? 0));
   return element(
     "div",
     { class: "callout advice" },
@@ -107,16 +129,20 @@ function adviceCard({ finding, evidence, next, view, alternative, event, start: 
 }
 
 function render() {
-  if (run.isLive)
-    return [note("A job is checked once it has ended. A deadlock shows at once, above and in the graph.")];
   const { findings = [], skipped = [] } = state.check ?? {};
   const reasons = [...new Set(skipped.map(({ reason }) => reason))].map((reason) => {
     const kinds = skipped.filter((each) => each.reason === reason).map((each) => each.check);
     return note(`Not checked: ${kinds.join(", ")}; ${reason.includes("--no-replay") ? "it needs a replay" : reason}.`);
   });
-  const canReplay = !checkStatus.endsWith("…") && skipped.some(({ reason }) => reason.includes("--no-replay"));
+  const isIdle = !checkStatus.endsWith("…");
+  const canReplay = isIdle && !run.isLive && skipped.some(({ reason }) => reason.includes("--no-replay"));
   return [
     heading(findings.length ? count(findings.length, "finding") : "Findings"),
+    checkedAfter > 0 &&
+      note(
+        `This covers the job's first ${duration(checkedAfter)}. `,
+        run.isLive && isIdle && button("Update", () => check("check"), { id: "check-again" }),
+      ),
     checkStatus ? note(checkStatus) : state.check && !findings.length && note("The checks that ran found nothing."),
     ...findings.slice(0, SHOWN_FINDINGS).map(findingCard),
     findings.length > SHOWN_FINDINGS && note("partrace check lists the rest."),

@@ -1,11 +1,12 @@
 // The concurrency graph at the time cursor, and the buttons that move that.
 import { ask, complain, oneAtATime, runTool } from "./api.js";
+import { stepCursor, togglePlay } from "./cursor.js";
 import { assign, byId, fill, shape } from "./dom.js";
 import { count, instant } from "./format.js";
 import { layOut } from "./layout.js";
-import { keepInView, select, selectInThread } from "./navigate.js";
+import { select } from "./navigate.js";
 import { categoryColour, categoryStyle, inkOn } from "./palette.js";
-import { cursorTime, lastMoment, placesBy, processTitle, run, visibleRange } from "./run.js";
+import { cursorTime, placesBy, processTitle, run, visibleRange } from "./run.js";
 import { state, update, watch } from "./state.js";
 import { describeCycle } from "./story.js";
 import { learnNames, nameOf } from "./variables.js";
@@ -13,8 +14,6 @@ import { WaitGraph } from "./waits.js";
 /** @import {Topology} from "./types.js" */
 /** @import {GraphEdge, GraphNode} from "./waits.js" */
 
-// Playing crosses the chart's view in this time, so zooming in slows it down.
-const PLAY_MILLISECONDS = 15000;
 const LEAST_CAPTIONED_RADIUS = 11;
 const LONGEST_CAPTION = 26;
 // More threads than this that wait at one place show only by their colour.
@@ -28,9 +27,8 @@ const [boxLayer, edgeLayer, nodeLayer] = ["boxes", "edges", "nodes"].map((name) 
 let shownNodes = new Map();
 
 /** @param {GraphNode} node */
-async function choose(node) {
-  if (node.thread !== undefined) await selectInThread(node.thread, cursorTime());
-  else if (node.item) await select(node.item.lane, cursorTime(), 0);
+function choose({ thread, item }) {
+  select(thread === undefined ? { lane: item?.lane } : { thread }, cursorTime());
 }
 
 /** @param {GraphNode} node @param {number} radius */
@@ -92,18 +90,20 @@ function drawEdge({ from, to, kind, isInCycle, progress, caption }, radius) {
 
 /** @type {Topology | null} */
 let topology = null;
-let hasAskedForTopology = false;
+/** The build of the index that it was asked for: a running job may make its topology later. */
+let topologyBuild = 0;
 
 /** Without a specification, the job may simply have none. */
-async function loadTopology() {
-  hasAskedForTopology = true;
-  topology = await runTool("topology").catch((error) => (run.hasSpec && complain(error), null));
+const loadTopology = oneAtATime(async () => {
+  const options = { isFresh: run.isLive || run.build > 1 };
+  topology = await runTool("topology", options).catch((error) => (run.hasSpec && complain(error), null));
   show();
-}
+});
 
 const show = oneAtATime(async () => {
   if (state.tab !== "graph") return;
-  if (!hasAskedForTopology && (run.hasSpec || run.processes.length > 1)) loadTopology();
+  if (topologyBuild !== run.build && (run.hasSpec || run.processes.length > 1)) loadTopology();
+  topologyBuild = run.build;
   const time = cursorTime();
   const { threads } = await ask("moment", { time });
   const graph = new WaitGraph(threads, time);
@@ -152,35 +152,6 @@ const show = oneAtATime(async () => {
   stage.dataset.time = String(time);
 });
 
-/** @param {"forward" | "backward"} direction */
-export async function stepCursor(direction) {
-  const { time } = await ask("change", { time: cursorTime(), direction });
-  if (time === undefined) return;
-  update({ cursor: time, isPlaying: false });
-  keepInView(time);
-}
-
-export function togglePlay() {
-  const isAtEnd = cursorTime() >= lastMoment() - 1 || state.cursor < 0;
-  update({ isPlaying: !state.isPlaying, ...(!state.isPlaying && isAtEnd && { cursor: visibleRange().from }) });
-}
-
-async function play() {
-  byId("graph-play").textContent = state.isPlaying ? "Pause" : "Play";
-  for (let before = performance.now(); state.isPlaying; ) {
-    await new Promise(requestAnimationFrame);
-    if (!state.isPlaying) break;
-    const now = performance.now();
-    const cursor = Math.min(
-      lastMoment(),
-      Math.max(state.cursor, 0) + (visibleRange().span * (now - before)) / PLAY_MILLISECONDS,
-    );
-    before = now;
-    update({ cursor, isPlaying: run.isLive || cursor < lastMoment() });
-    keepInView(cursor);
-  }
-}
-
 export function startGraph() {
   const heads = ["waits", "held", "message", "cycle"].map((look) =>
     shape(
@@ -211,11 +182,11 @@ export function startGraph() {
     ),
   );
   watch(["generation", "cursor", "tab", "selection", "theme"], show);
-  watch(["isPlaying"], play);
+  watch(["isPlaying"], () => (byId("graph-play").textContent = state.isPlaying ? "Pause" : "Play"));
   new ResizeObserver(show).observe(stage);
   byId("graph-play").onclick = togglePlay;
   byId("graph-start").onclick = () => update({ cursor: visibleRange().from, isPlaying: false });
   byId("graph-end").onclick = () => update({ cursor: run.isLive ? -1 : visibleRange().to, isPlaying: false });
-  byId("graph-back").onclick = () => stepCursor("backward").catch(complain);
-  byId("graph-step").onclick = () => stepCursor("forward").catch(complain);
+  byId("graph-back").onclick = () => stepCursor("backward");
+  byId("graph-step").onclick = () => stepCursor("forward");
 }

@@ -1,5 +1,5 @@
 // The bar of a running job, which switches its timed functions.
-import { runTool } from "./api.js";
+import { inOrder, runTool } from "./api.js";
 import { byId } from "./dom.js";
 import { run } from "./run.js";
 import { state, update, watch } from "./state.js";
@@ -11,7 +11,7 @@ const describeRule = ({ action, functions }) =>
   action === "only" && functions === "!*" ? "no functions" : `${action} ${functions}`;
 
 /** @param {string} name @param {string} [value] */
-async function control(name, value) {
+async function tell(name, value) {
   const status = byId("live-status");
   status.textContent = "Asking the job…";
   try {
@@ -27,6 +27,11 @@ async function control(name, value) {
   }
 }
 
+const enqueue = inOrder();
+
+/** The job takes the rules in the order of the clicks. @param {string} name @param {string} [value] */
+const control = (name, value) => enqueue(() => tell(name, value));
+
 function show() {
   if (run.isLive && byId("live").hidden) control("functions");
   byId("live").hidden = !run.isLive;
@@ -35,7 +40,7 @@ function show() {
 
 export function startLive() {
   watch(["generation", "follows", "cursor"], show);
-  byId("live-follow").onclick = () => update({ follows: true, cursor: -1 });
+  byId("live-follow").onclick = () => update({ follows: true, cursor: -1, isPlaying: false });
   byId("live-reset").onclick = () => control("functions-reset");
   for (const action of ["on", "off", "only"])
     byId(`live-${action}`).onclick = () =>

@@ -1,5 +1,5 @@
 // Starts the views once the index is there, and keeps them up to date.
-import { ask, complain, isRebuilding, sleep } from "./api.js";
+import { ask, catchUp, complain, isRebuilding, onDescription, sleep } from "./api.js";
 import { startChart } from "./chart.js";
 import { startControls } from "./controls.js";
 import { startDetails } from "./details.js";
@@ -14,13 +14,13 @@ import "./overview.js";
 import { applyTheme } from "./palette.js";
 import { startPanels } from "./panels.js";
 import "./profile.js";
-import { countOrders, startReplay } from "./replay.js";
+import { startReplay, whileUnsteered } from "./replay.js";
 import "./resources.js";
 import { startRuler } from "./ruler.js";
 import { loadRun, run } from "./run.js";
 import { startSource } from "./source.js";
 import { restore, state, update } from "./state.js";
-/** @import {Status} from "./types.js" */
+/** @import {Description, Status} from "./types.js" */
 
 const BUSY_POLL_MILLISECONDS = 150;
 const IDLE_POLL_MILLISECONDS = 2000;
@@ -39,11 +39,17 @@ const VIEWS = [
   startReplay,
 ];
 
-let hasStarted = false;
+/** @param {Description} description */
+function describe(description) {
+  const isFirst = !state.generation;
+  loadRun(description);
+  byId("app").hidden = false;
+  for (const start of isFirst ? VIEWS : []) start();
+}
 
 /** Returns whether more is about to change. */
 async function poll() {
-  const orders = countOrders();
+  const isCurrent = whileUnsteered();
   /** @type {Status} */
   const status = await ask("status");
   byId("loading").hidden = status.isReady;
@@ -52,20 +58,17 @@ async function poll() {
   if (status.trouble) complain(status.trouble);
   if (!status.isReady) return true;
 
-  if (status.generation !== state.generation) {
-    loadRun(await ask("run"));
-    byId("app").hidden = false;
-    for (const start of hasStarted ? [] : VIEWS) start();
-    hasStarted = true;
-  }
-  if (orders === countOrders() && JSON.stringify(status.replay ?? null) !== JSON.stringify(state.replay))
+  await catchUp(status.generation);
+  if (isCurrent() && JSON.stringify(status.replay ?? null) !== JSON.stringify(state.replay))
     update({ replay: status.replay });
   return run.isLive || Boolean(status.replay);
 }
 
-restore();
+onDescription(describe);
+restore(location.href);
 applyTheme(state.theme);
-addEventListener("hashchange", restore);
+// The address may have been saved over by the time that the event comes.
+addEventListener("hashchange", (event) => restore(event.newURL));
 addEventListener("unhandledrejection", (event) => complain(event.reason));
 for (;;) {
   let isBusy = false;

@@ -3,7 +3,8 @@ import { Analysis } from "./analysis.js";
 import { ask } from "./api.js";
 import { choices, element, note, numberCell, prepareCanvas, showTooltip, table, tableRow } from "./dom.js";
 import { count, size, whole } from "./format.js";
-import { goToThread } from "./navigate.js";
+import { move } from "./moves.js";
+import { planThread } from "./navigate.js";
 import { colour, inkOn } from "./palette.js";
 import { definePanel } from "./panels.js";
 import { run } from "./run.js";
@@ -20,11 +21,14 @@ const LEAST_SHADE = 0.12;
 const analysis = new Analysis("messages");
 
 /** To the pair's next message after the cursor, or else to its first. @param {Traffic} pair */
-async function goToMessage({ sender, receiver }) {
-  for (const time of state.cursor < 0 ? [0] : [state.cursor + 1, 0]) {
-    const { link } = await ask("message", { from: sender, to: receiver, time });
-    if (link) return goToThread(link.source, link.begin);
-  }
+function goToMessage({ sender, receiver }) {
+  move(async () => {
+    for (const time of state.cursor < 0 ? [0] : [state.cursor + 1, 0]) {
+      const { link } = await ask("message", { from: sender, to: receiver, time });
+      if (link) return planThread(link.source, link.begin);
+    }
+    return undefined;
+  });
 }
 
 /** @param {Traffic[]} pairs the largest first @param {"bytes" | "messages"} measure */

@@ -4,7 +4,7 @@ import { count, duration, percent, position, whole, withoutFolders } from "./for
 import { goToLabel, goToRank } from "./navigate.js";
 import { categoryStyle } from "./palette.js";
 import { definePanel } from "./panels.js";
-import { ownFrame, placeOf, run, standing } from "./run.js";
+import { ownFrame, placeOf, placesBy, run, standing } from "./run.js";
 import { state, update } from "./state.js";
 import { costliestCalls, goToWhereabouts, threadTime } from "./story.js";
 
@@ -31,22 +31,33 @@ function timeSplit() {
   ];
 }
 
-/** @param {number[]} labels @param {string} title */
-function labelTable(labels, title) {
-  const total = threadTime();
-  const rows = labels.map((id) => {
-    const { name, category, time, count: calls, longest } = run.labels[id];
-    return tableRow(
-      () => goToLabel(id),
-      nameCell(name, swatch(categoryStyle(category))),
-      position(placeOf(id)),
-      numberCell(whole(calls)),
-      numberCell(duration(longest)),
-      numberCell(duration(time)),
-      numberCell(percent(time / total), time / total),
-    );
-  });
-  return table([title, "Line", "#Count", "#Longest", "#Time", "#Share"], rows);
+/** The calls of one name on one line share a row. */
+function callTable() {
+  const [labels, total] = [costliestCalls(), threadTime()];
+  const groups = [...placesBy(labels, (id) => JSON.stringify([run.labels[id].name, placeOf(id)])).values()].map(
+    (places) => {
+      const ids = places.map((place) => labels[place]).sort((a, b) => run.labels[b].longest - run.labels[a].longest);
+      const sum = (/** @type {"count" | "time"} */ key) => ids.reduce((all, id) => all + run.labels[id][key], 0);
+      return { ids, calls: sum("count"), time: sum("time") };
+    },
+  );
+  const rows = groups
+    .sort((a, b) => b.time - a.time)
+    .slice(0, SHOWN_CALLS)
+    .map(({ ids: [id, other], calls, time }) => {
+      const { name, category, longest } = run.labels[id];
+      return tableRow(
+        () => goToLabel(id, Boolean(other && placeOf(id))),
+        nameCell(name, swatch(categoryStyle(category))),
+        position(placeOf(id)),
+        numberCell(whole(calls)),
+        numberCell(duration(longest)),
+        numberCell(duration(time)),
+        numberCell(percent(time / total), time / total),
+      );
+    });
+  const headings = ["Call", "Line", "#Count", "#Longest", "#Time", "#Share"];
+  return rows.length ? [heading("Calls that took longest"), table(headings, rows)] : [];
 }
 
 function standingTable() {
@@ -96,7 +107,6 @@ function notices() {
 }
 
 function render() {
-  const calls = costliestCalls().slice(0, SHOWN_CALLS);
   const findings = state.check?.findings ?? [];
   const events = run.processes.reduce((sum, process) => sum + process.events, 0);
   const started =
@@ -113,7 +123,7 @@ function render() {
       ),
     ...(standing.threads.length ? standingTable() : []),
     ...timeSplit(),
-    ...(calls.length ? [heading("Calls that took longest"), labelTable(calls, "Call")] : []),
+    ...callTable(),
     ...notices(),
     note(`${run.path} · ${count(events, "event")} · ${started}`),
   ];

@@ -1,4 +1,4 @@
-// The colours of style.css, for what is drawn on a canvas.
+// The colours of theme.css, for what is drawn on a canvas.
 import { run } from "./run.js";
 
 const TINTS = 8;

@@ -1,4 +1,5 @@
 // The tabs below the chart.
+import { isRebuilding } from "./api.js";
 import { byId, element, fill, note } from "./dom.js";
 import { state, update, watch } from "./state.js";
 /** @import {Child} from "./dom.js" */
@@ -18,29 +19,28 @@ export const TABS = {
  * Fills a tab whenever it is open and one of the keys has changed. Returns a function that does so too.
  * @param {keyof typeof TABS} name
  * @param {Key[]} keys
- * @param {() => Child[] | Promise<Child[]>} render
+ * @param {(meanwhile: (children: Child[]) => void) => Child[] | Promise<Child[]>} render
  */
 export function definePanel(name, keys, render) {
   const panel = byId("panels").appendChild(element("section", { id: `panel-${name}`, role: "tabpanel", hidden: true }));
-  let latest = 0;
-  let release = Promise.resolve();
+  let begun = 0;
+  let shown = 0;
   async function refresh() {
     if (state.tab !== name) return;
-    const number = ++latest;
+    const number = ++begun;
+    /** @param {Child[]} children */
+    const show = (children) => {
+      if (number < shown) return;
+      shown = number;
+      fill(panel, ...children);
+    };
     if (!panel.firstChild) fill(panel, note("Working…"));
-    const children = await Promise.resolve()
-      .then(render)
-      .catch((error) => [note(error.message)]);
-    // A running job must not take a row away between a press and its click.
-    await release;
-    if (number === latest) fill(panel, ...children);
+    try {
+      show(await render(show));
+    } catch (error) {
+      if (!isRebuilding(error)) show([note(/** @type {Error} */ (error).message)]);
+    }
   }
-  panel.onpointerdown = () => {
-    release = new Promise((resolve) => {
-      for (const ending of ["pointerup", "pointercancel", "blur"])
-        addEventListener(ending, () => setTimeout(resolve), { once: true });
-    });
-  };
   watch(["tab", ...keys], refresh);
   return refresh;
 }

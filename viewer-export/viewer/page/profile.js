@@ -6,6 +6,7 @@ import { goToLabel, goToThread, showPlace } from "./navigate.js";
 import { definePanel } from "./panels.js";
 import { framesOf, run, threadsByName } from "./run.js";
 import { state, update } from "./state.js";
+/** @import {Child} from "./dom.js" */
 
 /** A row of the report. @typedef {Record<string, any>} Entry */
 /** @typedef {[heading: string, cell: (entry: Entry) => string | HTMLTableCellElement]} Column */
@@ -17,12 +18,10 @@ const path = new Analysis("critical-path");
 const placeIn = (entry, prefix = "") => ({ file: entry[`${prefix}file`], line: entry[`${prefix}line`] });
 
 /** A row that names no moment leads to the longest of its calls. @param {Entry} entry */
-async function follow(entry) {
+function follow(entry) {
   const thread = threadsByName.get(`${entry.rank}.${entry.thread}`);
-  if (thread !== undefined && entry.start !== undefined) {
-    await goToThread(thread, entry.start + Math.floor((entry.longest ?? 0) / 2));
-    return showPlace(placeIn(entry));
-  }
+  if (thread !== undefined && entry.start !== undefined)
+    return goToThread(thread, entry.start + Math.floor((entry.longest ?? 0) / 2), placeIn(entry));
   const name = entry.name ?? entry.call;
   const isAtPlace = (/** @type {number} */ id) =>
     framesOf(run.labels[id].site).some(({ file, line }) => file === entry.file && line === entry.line);
@@ -32,7 +31,7 @@ async function follow(entry) {
     return !["link", "hold"].includes(label.kind) && isNamed && (!entry.file || isAtPlace(id));
   });
   const [longest] = candidates.sort((a, b) => run.labels[b].longest - run.labels[a].longest);
-  if (longest && (name || entry.file)) await goToLabel(longest);
+  if (longest && (name || entry.file)) goToLabel(longest);
   else showPlace(placeIn(entry));
 }
 
@@ -119,14 +118,19 @@ function efficiency(summary) {
   );
 }
 
-async function render() {
+/** @param {(children: Child[]) => void} meanwhile */
+async function render(meanwhile) {
   const key = Object.hasOwn(SHEETS, state.sheet) ? state.sheet : "flat";
   const { analysis, rows, columns } = SHEETS[key];
-  const result = await analysis.get();
   const titles = Object.fromEntries(Object.entries(SHEETS).map(([each, { title }]) => [each, title]));
+  const sheets = () => choices(titles, key, (sheet) => update({ sheet }), analysis.updateButton(refresh));
+  const reading = analysis.get();
+  if (!analysis.isReady) meanwhile([sheets(), note("Working…")]);
+  const result = await reading.catch((error) => error);
+  if (result instanceof Error) return [sheets(), note(result.message)];
   const body = rows(result).map((entry) => tableRow(() => follow(entry), ...columns.map(([, cell]) => cell(entry))));
   return [
-    choices(titles, key, (sheet) => update({ sheet }), analysis.updateButton(refresh)),
+    sheets(),
     key === "flat" && efficiency(result.summary),
     body.length
       ? table(

@@ -1,13 +1,15 @@
 // The bar that steers a replay.
-import { ask, complain } from "./api.js";
+import { ask, complain, inOrder } from "./api.js";
 import { byId, command, fill } from "./dom.js";
-import { goToEvent } from "./navigate.js";
+import { move } from "./moves.js";
+import { planEvent } from "./navigate.js";
 import { run, threadId, threadTitle } from "./run.js";
-import { state, update, watch } from "./state.js";
+import { asOfNow, state, update, watch } from "./state.js";
 
 // The thread that the last order was for. The selection goes to its event once the replay has paused.
 let steered = -1;
-let isSelectionDue = false;
+/** @type {ReturnType<typeof asOfNow> | null} */
+let dueSelection = null;
 
 /** The selected thread, or else the last one that was steered. */
 const currentThread = () => state.selection?.item.thread ?? Math.max(steered, 0);
@@ -17,19 +19,26 @@ function lastEvent(thread, back = 0) {
   return `${threadId(thread)}:${Math.max(0, (state.replay?.threads[thread].events ?? 0) - 1 - back)}`;
 }
 
-let orders = 0;
+const enqueue = inOrder();
+let given = 0;
+let taken = 0;
 
-/** Rises when an order is given and again when it is taken, so that a status from before can be told. */
-export const countOrders = () => orders;
+/** Returns a function that tells whether a status that is asked for now reflects all orders, when it comes. */
+export function whileUnsteered() {
+  const before = taken;
+  return () => given === before;
+}
 
 /** @param {"run" | "pause" | "step" | "goto"} order @param {string} [event] */
 export async function steer(order, event) {
   steered = currentThread();
-  isSelectionDue = order !== "goto" || !state.selection?.item || !event?.endsWith(`:${state.selection.item.event}`);
-  orders++;
+  const movesSelection =
+    order !== "goto" || !state.selection?.item || !event?.endsWith(`:${state.selection.item.event}`);
+  dueSelection = movesSelection ? asOfNow() : null;
+  given++;
   if (state.replay) update({ replay: { ...state.replay, phase: "moving" } });
-  await ask("steer", event ? { order, event } : { order }, "POST").catch(complain);
-  orders++;
+  await enqueue(() => ask("steer", event ? { order, event } : { order }, "POST")).catch(complain);
+  taken++;
 }
 
 function show() {
@@ -62,8 +71,11 @@ function show() {
     byId("replay-gdb"),
     isPaused && events > 0 && command(`partrace replay --gdb --stop-at ${lastEvent(thread)} ${run.quotedPath}`),
   );
-  if (isPaused && isSelectionDue && events) goToEvent(lastEvent(thread)).catch(complain);
-  if (isPaused) isSelectionDue = false;
+  if (isPaused && dueSelection && replay.threads[steered].events) {
+    const event = lastEvent(steered);
+    move(() => planEvent(event), dueSelection);
+  }
+  if (isPaused) dueSelection = null;
 }
 
 export function startReplay() {

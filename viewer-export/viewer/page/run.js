@@ -1,7 +1,6 @@
 // The description of the job, and what follows from it.
-import { useBuild } from "./api.js";
 import { clamp } from "./format.js";
-import { state, update } from "./state.js";
+import { state, unasked, update } from "./state.js";
 /** @import {Description, Item, Place, Process, Standing} from "./types.js" */
 
 const LEAST_SPAN = 20;
@@ -45,9 +44,8 @@ function keepLasting(seen) {
 
 /** @param {Description} description */
 export function loadRun(description) {
-  if (run && run.build !== description.build) update({ label: 0, selection: null });
+  if (run && run.build !== description.build) unasked(() => update({ label: 0, selection: null }));
   run = description;
-  useBuild(run.build);
   processes = new Map(run.processes.map((process) => [process.rank, process]));
   threadsOfRank = placesBy(run.threads, (thread) => thread.rank);
   threadsByName = new Map(run.threads.map((_, thread) => [threadId(thread), thread]));
@@ -68,7 +66,8 @@ export function threadTitle(thread) {
 /** @param {number} rank */
 export function processTitle(rank) {
   const name = processes.get(rank)?.name;
-  return `rank ${rank}${name ? ` ${name}` : ""}`;
+  // A topology of one dimension names a rank by its place, which may say nothing new.
+  return `rank ${rank}${name && name !== `(${rank})` ? ` ${name}` : ""}`;
 }
 
 /** @param {Item} item */
@@ -143,6 +142,12 @@ export function closingTime(cycle) {
   return Math.max(arrival, firstEnd - 1);
 }
 
+/** When MPI_Init returned, or 0. */
+function startUpEnd() {
+  const init = run.labels.find(({ name, kind }) => kind === "call" && name.startsWith("MPI_Init"));
+  return init ? init.longestBegin + init.longest : 0;
+}
+
 /** The time cursor. Until it is set, it stands where the most is to be seen. */
 export function cursorTime() {
   if (state.cursor >= 0) return Math.min(state.cursor, lastMoment());
@@ -151,5 +156,5 @@ export function cursorTime() {
   const failed = threadsOfRank.get(run.failedRank) ?? [];
   return failed.length
     ? failed.reduce((last, thread) => Math.max(last, run.threads[thread].end - 1), 0)
-    : Math.round(run.end / 2);
+    : Math.round((startUpEnd() + run.end) / 2);
 }

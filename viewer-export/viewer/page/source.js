@@ -44,7 +44,7 @@ function annotate() {
   const sums = new Map();
   for (const { kind, name, site, time, count: events } of run.labels) {
     if (kind === "link") continue;
-    for (const line of new Set(framesOf(site).flatMap((frame) => (frame.file === state.file ? frame.line : [])))) {
+    for (const line of new Set(framesOf(site).flatMap((frame) => (frame.file === loadedFile ? frame.line : [])))) {
       const key = `${line} ${kind === "call" || kind === "stall" ? "" : name}`;
       const sum = (sums.get(key) ?? 0) + (kind === "hold" || kind === "mark" ? 0 : time);
       sums.set(key, sum);
@@ -55,7 +55,7 @@ function annotate() {
   }
   for (const finding of state.check?.findings ?? [])
     for (const line of new Set(
-      finding.locations.flatMap((place) => (place.file === state.file ? (place.line ?? []) : [])),
+      finding.locations.flatMap((place) => (place.file === loadedFile ? (place.line ?? []) : [])),
     ))
       annotationAt(line).findings.push(finding);
 }
@@ -74,7 +74,8 @@ function lineElement(line, most) {
       .filter(Boolean)
       .join("\n"),
     onclick: () =>
-      getSelection()?.isCollapsed !== false && update({ line, marksLine: true, find: "", label: 0, tab: "events" }),
+      getSelection()?.isCollapsed !== false &&
+      update({ file: loadedFile, line, marksLine: true, find: "", label: 0, tab: "events" }),
   };
   return element(
     "div",
@@ -126,8 +127,9 @@ const load = oneAtATime(async () => {
   listFiles();
   if (file !== loadedFile || !file) {
     const reply = file ? await ask("source", { file }).catch(asMissing) : null;
+    if (file !== state.file) return;
     const hasText = reply && reply.state !== "missing";
-    const lines = hasText ? reply.text.replace(/^\uFEFF/, "").split(/\r\n|\n|\r/) : [];
+    const lines = hasText ? reply.text.replace(/^\uFEFF|(\r\n|\n|\r)$/g, "").split(/\r\n|\n|\r/) : [];
     loadedFile = file;
     code = colourise(lines.map((/** @type {string} */ text) => text.slice(0, LONGEST_LINE)));
     const warning = byId("source-warning");
@@ -152,6 +154,13 @@ export function startSource() {
     showLines();
   });
   scroller.onscroll = showLines;
-  new ResizeObserver(scrollToLine).observe(scroller);
+  let height = 0;
+  new ResizeObserver(() => {
+    // The line stays in view, unless the user has scrolled away from it.
+    const top = (state.line - 1) * LINE_HEIGHT - scroller.scrollTop;
+    if (!height || (top >= 0 && top < height)) scrollToLine();
+    else showLines();
+    height = scroller.clientHeight;
+  }).observe(scroller);
   chooser.onchange = () => update({ file: chooser.value, line: 0, marksLine: false });
 }

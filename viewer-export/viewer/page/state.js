@@ -54,6 +54,14 @@ const changed = new Set();
 let saveTimer = 0;
 let hasBegun = false;
 
+// Each action of the user has a number, and each key remembers the last one that set it.
+const UNASKED = Infinity;
+let lastAction = 0;
+/** @type {number | undefined} the action whose late effects are being applied */
+let acting;
+/** @type {Map<Key, number>} */
+const setBy = new Map();
+
 /**
  * Every watcher is also called once when the job's description has first come, and never before.
  * @param {Key[]} keys
@@ -83,22 +91,48 @@ function notify() {
 
 /** Watchers hear of all changes of one task at once. @param {Partial<typeof state>} changes */
 export function update(changes) {
-  const keys = /** @type {Key[]} */ (Object.keys(changes)).filter((key) => state[key] !== changes[key]);
-  if (keys.length && !changed.size) queueMicrotask(notify);
-  for (const key of keys) changed.add(key);
-  Object.assign(state, changes);
+  const action = acting ?? ++lastAction;
+  for (const key of /** @type {Key[]} */ (Object.keys(changes))) {
+    if (action < (setBy.get(key) ?? 0)) continue;
+    if (action !== UNASKED) setBy.set(key, action);
+    if (state[key] === changes[key]) continue;
+    if (!changed.size) queueMicrotask(notify);
+    changed.add(key);
+    Object.assign(state, { [key]: changes[key] });
+  }
 }
 
-/** Takes the settings from the URL. One that makes no sense keeps its default. */
-export function restore() {
-  const query = new URLSearchParams(location.hash.slice(1));
+/** @param {number} action @param {() => unknown} effect */
+function actAs(action, effect) {
+  const outer = acting;
+  acting = action;
+  try {
+    effect();
+  } finally {
+    acting = outer;
+  }
+}
+
+/** Returns a function that applies an effect later, but leaves the keys that have been set meanwhile. */
+export function asOfNow() {
+  const action = ++lastAction;
+  return (/** @type {() => unknown} */ effect) => actAs(action, effect);
+}
+
+/** For what the page changes by itself, which overrules no action that is under way. @param {() => unknown} effect */
+export const unasked = (effect) => actAs(UNASKED, effect);
+
+/** Takes the settings from a URL. One that makes no sense keeps its default. @param {string} url */
+export function restore(url) {
+  const query = new URLSearchParams(new URL(url).hash.slice(1));
   const entries = Object.entries(defaults).map(([key, usual]) => {
     const text = query.get(key);
     if (text === null) return [key, usual];
     if (typeof usual === "number") return [key, /^\d{1,15}$/.test(text) ? Number(text) : usual];
     return [key, typeof usual === "boolean" ? text === "true" : text];
   });
-  update(Object.fromEntries(entries));
+  const selection = query.get("selected") === state.selected ? state.selection : null;
+  update({ ...Object.fromEntries(entries), selection, isPlaying: false });
 }
 
 /** @param {string} list */

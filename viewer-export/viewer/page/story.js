@@ -3,7 +3,7 @@ import { link } from "./dom.js";
 import { count, duration, percent, position, withoutFolders } from "./format.js";
 import { goToEvent } from "./navigate.js";
 import { closingTime, ownFrame, processes, run, standing } from "./run.js";
-import { update } from "./state.js";
+import { state, update } from "./state.js";
 /** @import {Child} from "./dom.js" */
 /** @import {Place, Whereabouts} from "./types.js" */
 
@@ -86,11 +86,19 @@ function tellOfHang() {
   return { tone: hopeful ? "live" : "bad", verdict, story, place: ownFrame(first.frames) };
 }
 
+/** A run may end well in spite of its errors. @returns {Child[]} */
+function mentionErrors() {
+  const errors = state.check?.findings.filter(({ severity }) => severity === "error").length;
+  return errors ? [" But it has ", link(count(errors, "error"), () => update({ tab: "findings" })), "."] : [];
+}
+
 /** @returns {Story} */
 export function tellStory() {
   const [cycle] = standing.cycles;
   if (cycle) {
-    const show = link("Show the cycle", () => update({ tab: "graph", cursor: run.isLive ? -1 : closingTime(cycle) }));
+    const show = link("Show the cycle", () =>
+      update({ tab: "graph", cursor: run.isLive ? -1 : closingTime(cycle), isPlaying: false }),
+    );
     const story = describeCycle(cycle);
     story[0] = String(story[0]).replace("thread", "Thread");
     return {
@@ -117,5 +125,5 @@ export function tellStory() {
   if (run.failedRank >= 0) return { tone: "bad", verdict: "Failed", story: [`${outcome}. ${size}`] };
   return run.status
     ? { tone: "bad", verdict: "Incomplete", story: [size] }
-    : { tone: "good", verdict: "Ended well", story: [size] };
+    : { tone: "good", verdict: "Ended well", story: [size, ...mentionErrors()] };
 }

@@ -8,6 +8,7 @@
 
 #include <arpa/inet.h>
 #include <errno.h>
+#include <inttypes.h>
 #include <sys/random.h>
 #include <unistd.h>
 
@@ -127,6 +128,7 @@ static const char *serve_answer(struct request *request, const char *name, const
   if (route->needs_index && request_find(request, "build") &&
       request_number(request, "build", 0, UINT64_MAX) != request->viewer->keeper.build)
     request_refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "the index was built anew; ask for 'run' again");
+  request->generation = route->needs_index ? request->viewer->keeper.generation : 0;
   reply_open_object(request->reply, NULL);
   if (!request->refusal)
     route->answer(request);
@@ -147,6 +149,9 @@ static enum MHD_Result respond(struct request *request, const char *content_type
   MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, content_type);
   for (size_t i = 0; i < G_N_ELEMENTS(safety_headers); i++)
     MHD_add_response_header(response, safety_headers[i][0], safety_headers[i][1]);
+  g_autofree char *generation = g_strdup_printf("%" PRIu64, request->generation);
+  if (request->generation)
+    MHD_add_response_header(response, "Index-Generation", generation);
   if (request->status == MHD_HTTP_SEE_OTHER)
     MHD_add_response_header(response, MHD_HTTP_HEADER_LOCATION, request->viewer->url);
   enum MHD_Result result = MHD_queue_response(request->connection, request->status, response);

@@ -15,6 +15,7 @@ struct request {
   struct viewer *viewer;
   struct index *index; // null while it is being built
   GString *reply;      // an open object, which the handler fills
+  uint64_t generation; // of the index, if the answer comes from that
   unsigned status;
   char *refusal; // replaces the reply; the first one counts
 };

@@ -128,8 +128,11 @@ void answer_tool(struct request *request) {
                               : read_start(run->messages, MAX_MESSAGES));
 }
 
+// A check from before the job's end may have missed the most.
 void answer_findings(struct request *request) {
   struct findings *findings = findings_load(request->index->trace);
+  if (findings && findings->is_of_running_job)
+    g_clear_pointer(&findings, findings_free);
   if (!findings)
     return;
   json_object *json = findings_to_json(findings);

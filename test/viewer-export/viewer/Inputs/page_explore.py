@@ -186,6 +186,9 @@ def check_specification(browser):
     with Viewer("--spec", Path(__file__).with_name("ring.yaml"), "rung") as viewer:
         browser.open(f"{viewer.url}#tab=graph")
         browser.expect("#graph-time", "ring")
+        browser.expect("#story", "But it has 1 error")
+        browser.expect(".row.rank", "rank 1")
+        assert "(" not in browser.text(".row.rank"), "a ring's places are the ranks' own numbers"
         assert len(attributes(browser, ".boxes line", "x1")) == 3
         browser.expect(".row.marks", "departures")
         browser.click_at(*browser.point("0.0/aside/0/loop exchange", middle(calls("MPI_Recv", 0)[2])))

@@ -52,7 +52,12 @@ def follow(browser, viewer, job, audit):
     wait_for(lambda: count_of(viewer, "join") == 3, "the third audit")
     assert count_of(viewer, "audit") == 2
 
+    browser.click("#tab-findings")
+    browser.expect("#panel-findings", "The checks that ran found nothing")
     job.stdin.close()
+    browser.expect("#verdict", "Deadlock")
+    browser.click("#check-again")
+    browser.expect(".finding .badge", "deadlock")
     check_deadlock(browser)
     assert job.poll() is None
     browser.click('[data-node="0.5"] circle')
