@@ -1,5 +1,7 @@
 #include "viewer-export/findings/stored.h"
 
+#include "viewer-export/trace/outcome.h"
+
 #include <sys/stat.h>
 
 static json_object *new_text(const char *text) {
@@ -93,6 +95,8 @@ json_object *findings_to_json(const struct findings *findings) {
 bool findings_store(const struct findings *findings, const struct trace *trace, GError **error) {
   g_autofree char *path = g_build_filename(trace->folder, FINDINGS_FILE, NULL);
   json_object *root = findings_to_json(findings);
+  if (outcome_is_running(trace))
+    json_object_object_add(root, "running", json_object_new_boolean(true));
   bool is_stored =
       g_file_set_contents_full(path, json_object_to_json_string_ext(root, JSON_C_TO_STRING_PLAIN), -1,
                                G_FILE_SET_CONTENTS_CONSISTENT, S_IRUSR | S_IWUSR, error);
@@ -175,8 +179,10 @@ struct findings *findings_load(const struct trace *trace) {
   }
   for (size_t i = 0; findings && (item = get_item(root, "checked", i)); i++)
     findings->checked |= kinds_named(json_object_get_string(item));
-  if (findings)
+  if (findings) {
     findings->suppressed = get_number(root, "suppressed");
+    findings->is_of_running_job = json_object_get_boolean(get(root, "running", json_type_boolean));
+  }
   json_object_put(root);
   return findings;
 }
