@@ -6,6 +6,7 @@
 #include "pass/emitter.h"
 #include "pass/loop_analyses.h"
 #include "pass/lowering.h"
+#include "pass/mpi_buffers.h"
 #include "pass/openmp.h"
 #include "pass/processor.h"
 #include "pass/solo.h"
@@ -129,7 +130,7 @@ void rewrite(Emitter &emitter, SiteTable &sites, const TickPlan &ticks, const Ch
     if (!check.update)
       emitter.check(check);
   for (const auto &[call, location] : ticks.calls)
-    emitter.suspend(call, mayLeaveModule(*call) ? sites.add(PARTRACE_SITE_CALL, location) : nullptr);
+    emitter.suspend(call, mayLeaveModule(*call) ? addCallSite(sites, *call, location) : nullptr);
   for (Instruction *point : ticks.exits)
     emitter.suspend(point);
   // Last, since these replace loaded values that other checks may have as their pointers.
@@ -153,7 +154,7 @@ void rewriteLight(Emitter &emitter, SiteTable &sites, const TickPlan &ticks, con
       emitter.leave(point);
   for (const auto &[call, location] : ticks.calls)
     if (mayLeaveModule(*call))
-      emitter.nameCall(call, sites.add(PARTRACE_SITE_CALL, location));
+      emitter.nameCall(call, addCallSite(sites, *call, location));
   // Last, so that nothing comes between an access and its suspend.
   for (const Check &check : checks.checks) {
     const bool isCall =

@@ -2,6 +2,7 @@
 #include "pass/library_waits.h"
 #include "pass/model.h"
 #include "pass/module.h"
+#include "pass/mpi_buffers.h"
 #include "pass/openmp.h"
 #include "pass/sites.h"
 
@@ -39,6 +40,14 @@ struct MarkOpenMPPass : PassInfoMixin<MarkOpenMPPass> {
   static bool isRequired() { return true; }
 };
 
+struct MarkMPIBuffersPass : PassInfoMixin<MarkMPIBuffersPass> {
+  static PreservedAnalyses run(Module &module, ModuleAnalysisManager & /*analyses*/) {
+    markMPIBuffers(module);
+    return PreservedAnalyses::all();
+  }
+  static bool isRequired() { return true; }
+};
+
 void registerPasses(PassBuilder &builder) {
   // Clang's pipelines have a start; those of the linker do not.
   auto phase = std::make_shared<Phase>(Phase::Link);
@@ -48,6 +57,7 @@ void registerPasses(PassBuilder &builder) {
     passes.addPass(ModelPass());
     passes.addPass(LibraryWaitsPass());
     passes.addPass(MarkOpenMPPass());
+    passes.addPass(MarkMPIBuffersPass());
   });
   auto instrument = [phase](ModulePassManager &passes, OptimizationLevel) {
     passes.addPass(InstrumentPass(*phase));

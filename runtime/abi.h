@@ -92,6 +92,21 @@ enum partrace_site_kind {
   PARTRACE_SITE_FUNCTION,
   PARTRACE_SITE_INLINED_CALL,
   PARTRACE_SITE_AREA,
+  PARTRACE_SITE_BUFFER,
+};
+
+// BUFFER sites follow the CALL site of an MPI function, and say what its arguments point to. The `size` of
+// each is its element times PARTRACE_BUFFER_ARGUMENTS, plus the argument's index.
+enum { PARTRACE_BUFFER_ARGUMENTS = 16 };
+enum partrace_element {
+  PARTRACE_ELEMENT_UNKNOWN,
+  PARTRACE_ELEMENT_INT16,
+  PARTRACE_ELEMENT_INT32,
+  PARTRACE_ELEMENT_INT64,
+  PARTRACE_ELEMENT_FLOAT,
+  PARTRACE_ELEMENT_DOUBLE,
+  PARTRACE_ELEMENT_LONG_DOUBLE,
+  PARTRACE_ELEMENT_POINTER,
 };
 
 // How an access synchronises. A fence is checked as an atomic read of PARTRACE_FENCE_ADDRESS.
@@ -118,6 +133,8 @@ struct partrace_site {
     int32_t members; // READ, WRITE: so many sites follow, if the check stands for accesses that differ
     int32_t offset;  // of a member
     int32_t period;  // AREA
+    int32_t buffers; // CALL: so many BUFFER sites follow
+    int32_t room;    // BUFFER: its variable ends within so many bytes; -1 if that is not known
     int32_t order;   // ATOMIC_READ, ATOMIC_WRITE, and a GROUP that is no strip: of `enum partrace_order`
   };
   uint32_t line;

@@ -3,6 +3,7 @@
 #include "driver/partrace/checks.h"
 #include "driver/partrace/command.h"
 #include "driver/partrace/json.h"
+#include "viewer-export/checks/remote_loans.h"
 #include "viewer-export/findings/stored.h"
 #include "viewer-export/findings/suppressions.h"
 #include "viewer-export/spec/specification.h"
@@ -160,8 +161,10 @@ static int run(char **operands) {
   struct trace *trace = command_open_trace(operands[0]);
   command_warn_if_partial(trace);
 
-  struct findings *findings = run_checks(
-      &(struct check_request){trace, kinds, !given.no_replay, given.launcher, specification, given.only});
+  struct remote_loans *loans = remote_loans_new();
+  struct findings *findings = run_checks(&(struct check_request){
+      trace, kinds, !given.no_replay, given.launcher, specification, given.only, loans});
+  remote_loans_free(loans);
   drop_unwanted(findings, suppressions);
   report(trace, findings);
   const struct finding *worst = findings->list->len ? findings->list->pdata[0] : NULL;

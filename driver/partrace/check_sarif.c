@@ -1,30 +1,12 @@
 #include "driver/partrace/check_output.h"
 #include "driver/partrace/json.h"
 
-static json_object *set_object(json_object *parent, const char *key) {
-  json_object *value = json_object_new_object();
-  json_set(parent, key, value);
-  return value;
-}
-
-static json_object *set_array(json_object *parent, const char *key) {
-  json_object *array = json_object_new_array();
-  json_set(parent, key, array);
-  return array;
-}
-
-static json_object *push_object(json_object *array) {
-  json_object *value = json_object_new_object();
-  json_object_array_add(array, value);
-  return value;
-}
-
 // In a message, square brackets would make a link.
 static void set_message(json_object *parent, const char *key, const char *text) {
   g_autoptr(GString) escaped = g_string_new(text);
   g_string_replace(escaped, "[", "\\[", 0);
   g_string_replace(escaped, "]", "\\]", 0);
-  json_set_text(set_object(parent, key), "text", escaped->str);
+  json_set_text(json_set_object(parent, key), "text", escaped->str);
 }
 
 static char *address_of(const char *file) {
@@ -37,37 +19,37 @@ static char *address_of(const char *file) {
 
 static void write_frame(json_object *location, const struct symbols_frame *frame) {
   if (frame->file && frame->line) {
-    json_object *physical = set_object(location, "physicalLocation");
+    json_object *physical = json_set_object(location, "physicalLocation");
     g_autofree char *address = address_of(frame->file);
-    json_set_text(set_object(physical, "artifactLocation"), "uri", address);
-    json_object *region = set_object(physical, "region");
+    json_set_text(json_set_object(physical, "artifactLocation"), "uri", address);
+    json_object *region = json_set_object(physical, "region");
     json_set_number(region, "startLine", frame->line);
     if (frame->column)
       json_set_number(region, "startColumn", frame->column);
   }
   if (frame->function)
-    json_set_text(push_object(set_array(location, "logicalLocations")), "name", frame->function);
+    json_set_text(json_push_object(json_set_array(location, "logicalLocations")), "name", frame->function);
 }
 
 static void write_locations(json_object *result, const struct finding *finding) {
-  json_object *first = set_array(result, "locations");
-  json_object *related = set_array(result, "relatedLocations");
-  json_object *stacks = set_array(result, "stacks");
+  json_object *first = json_set_array(result, "locations");
+  json_object *related = json_set_array(result, "relatedLocations");
+  json_object *stacks = json_set_array(result, "stacks");
   for (guint i = 0; i < finding->locations->len; i++) {
     const struct finding_location *location = finding->locations->pdata[i];
     const struct symbols_frame *source = finding_source(location);
     if (!source)
       continue;
-    json_object *object = push_object(json_object_array_length(first) ? related : first);
+    json_object *object = json_push_object(json_object_array_length(first) ? related : first);
     json_set_number(object, "id", i);
     set_message(object, "message", location->label);
     write_frame(object, source);
-    json_object *stack = push_object(stacks);
+    json_object *stack = json_push_object(stacks);
     set_message(stack, "message", location->label);
-    json_set_number(set_object(stack, "properties"), "location", i);
-    json_object *frames = set_array(stack, "frames");
+    json_set_number(json_set_object(stack, "properties"), "location", i);
+    json_object *frames = json_set_array(stack, "frames");
     for (guint j = 0; j < location->frames->len; j++)
-      write_frame(set_object(push_object(frames), "location"),
+      write_frame(json_set_object(json_push_object(frames), "location"),
                   &g_array_index(location->frames, struct symbols_frame, j));
   }
 }
@@ -84,34 +66,34 @@ static void write_result(json_object *result, const struct trace *trace, const s
   write_locations(result, finding);
   g_autofree char *command = check_replay_command(trace, finding);
   if (command)
-    json_set_text(set_object(result, "properties"), "replay", command);
+    json_set_text(json_set_object(result, "properties"), "replay", command);
 }
 
 static void write_tool(json_object *driver) {
   json_set_text(driver, "name", "partrace");
   json_set_text(driver, "version", PCLANG_VERSION);
-  json_object *rules = set_array(driver, "rules");
+  json_object *rules = json_set_array(driver, "rules");
   for (enum finding_kind kind = 0; kind < FINDING_KIND_COUNT; kind++) {
     const struct finding_description *description = &finding_descriptions[kind];
-    json_object *rule = push_object(rules);
+    json_object *rule = json_push_object(rules);
     json_set_text(rule, "id", description->name);
     set_message(rule, "shortDescription", description->description);
-    json_set_text(set_object(rule, "defaultConfiguration"), "level",
+    json_set_text(json_set_object(rule, "defaultConfiguration"), "level",
                   finding_severity_name(description->severity));
   }
 }
 
 static void write_invocation(json_object *invocation, const GArray *all_skipped) {
   json_set(invocation, "executionSuccessful", json_object_new_boolean(true));
-  json_object *notifications = set_array(invocation, "toolExecutionNotifications");
+  json_object *notifications = json_set_array(invocation, "toolExecutionNotifications");
   for (guint i = 0; i < all_skipped->len; i++) {
     const struct skipped_check *skipped = &g_array_index(all_skipped, struct skipped_check, i);
     const char *name = finding_descriptions[skipped->kind].name;
-    json_object *notification = push_object(notifications);
+    json_object *notification = json_push_object(notifications);
     g_autofree char *text = g_strdup_printf("%s was skipped: %s", name, skipped->reason);
     json_set_text(notification, "level", "warning");
     set_message(notification, "message", text);
-    json_set_text(set_object(notification, "associatedRule"), "id", name);
+    json_set_text(json_set_object(notification, "associatedRule"), "id", name);
   }
 }
 
@@ -119,11 +101,11 @@ json_object *check_to_sarif(const struct trace *trace, const struct findings *fi
   json_object *root = json_object_new_object();
   json_set_text(root, "$schema", "https://json.schemastore.org/sarif-2.1.0.json");
   json_set_text(root, "version", "2.1.0");
-  json_object *run = push_object(set_array(root, "runs"));
-  write_tool(set_object(set_object(run, "tool"), "driver"));
-  write_invocation(push_object(set_array(run, "invocations")), findings->skipped);
-  json_object *results = set_array(run, "results");
+  json_object *run = json_push_object(json_set_array(root, "runs"));
+  write_tool(json_set_object(json_set_object(run, "tool"), "driver"));
+  write_invocation(json_push_object(json_set_array(run, "invocations")), findings->skipped);
+  json_object *results = json_set_array(run, "results");
   for (guint i = 0; i < findings->list->len; i++)
-    write_result(push_object(results), trace, findings->list->pdata[i]);
+    write_result(json_push_object(results), trace, findings->list->pdata[i]);
   return root;
 }

@@ -4,6 +4,7 @@
 
 #include "viewer-export/findings/findings.h"
 
+struct remote_loans;
 struct specification;
 
 struct check_request {
@@ -13,6 +14,7 @@ struct check_request {
   const char *launcher;                      // for a replay; may be null
   const struct specification *specification; // may be null
   bool is_by_name;                           // --only named the kinds
+  struct remote_loans *loans;                // what the trace's check leaves to the replay
 };
 
 struct check {

@@ -6,15 +6,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-json_object *json_sized_text(struct bytes text) {
-  g_autofree char *valid = g_utf8_make_valid(text.data, (gssize)text.size);
-  return json_object_new_string(valid);
-}
-
-json_object *json_text(const char *text) {
-  return text ? json_sized_text((struct bytes){text, strlen(text)}) : NULL;
-}
-
 json_object *json_texts(const GPtrArray *texts) {
   json_object *array = json_object_new_array();
   for (guint i = 0; i < texts->len; i++)
@@ -61,19 +52,6 @@ json_object *json_job(const struct trace *trace) {
   json_set(job, "status", json_status(outcome_job_status(trace)));
   json_set(job, "running", json_object_new_boolean(outcome_is_running(trace)));
   return job;
-}
-
-void json_set(json_object *object, const char *key, json_object *value) {
-  g_autofree char *valid_key = g_utf8_make_valid(key, -1);
-  json_object_object_add(object, valid_key, value);
-}
-
-void json_set_text(json_object *object, const char *key, const char *text) {
-  json_set(object, key, json_text(text));
-}
-
-void json_set_number(json_object *object, const char *key, uint64_t number) {
-  json_set(object, key, json_object_new_uint64(number));
 }
 
 static void print_and_free(json_object *value, int style) {

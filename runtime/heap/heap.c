@@ -6,6 +6,8 @@
 
 #include <stdlib.h>
 
+enum { LARGEST_SOUGHT_ALIGNMENT = 4096 };
+
 struct heap_cache {
   struct block_list lists[FIRST_LARGE_CLASS];
 };
@@ -43,6 +45,7 @@ void *heap_allocate(size_t size, size_t alignment, bool *is_zeroed) {
   if (is_zeroed)
     *is_zeroed = block->state == BLOCK_UNTOUCHED;
   block->state = BLOCK_IN_USE;
+  block->wanted_size = size;
   struct block_header *start = block + 1;
   if (slack && (uintptr_t)start % alignment) {
     start = (struct block_header *)(((uintptr_t)start + alignment) / alignment * alignment);
@@ -61,6 +64,24 @@ static struct block_header *header_of(const void *pointer) {
 size_t heap_usable_size(const void *pointer) {
   const struct block_header *block = header_of(pointer);
   return (uintptr_t)block + pool_class_size(block->size_class) - (uintptr_t)pointer;
+}
+
+void heap_resize(void *pointer, size_t size) { header_of(pointer)->wanted_size = size; }
+
+// Inside a block, the program's own bytes lie where a header would, so every field must be plausible.
+int64_t heap_find_room(const void *pointer) {
+  const struct block_header *block = (const struct block_header *)pointer - 1;
+  if (!heap_owns(block) || (uintptr_t)block % sizeof *block)
+    return HEAP_NO_BLOCK;
+  if (block->state == BLOCK_ALIGNED && !block->size_class && block->next < block &&
+      (uintptr_t)block - (uintptr_t)block->next <= LARGEST_SOUGHT_ALIGNMENT && heap_owns(block->next))
+    block = block->next;
+  if (block->size_class >= CLASS_COUNT)
+    return HEAP_NO_BLOCK;
+  if (block->state == BLOCK_FREE && (!block->next || heap_owns(block->next)))
+    return HEAP_FREED_BLOCK;
+  bool is_header = block->state == BLOCK_IN_USE && block->wanted_size < pool_class_size(block->size_class);
+  return is_header ? (int64_t)block->wanted_size : HEAP_NO_BLOCK;
 }
 
 // Keeps the newest blocks, and gives a batch of the oldest back.
@@ -87,12 +108,12 @@ void heap_free(void *pointer) {
     abort();
   }
   block->state = BLOCK_FREE;
+  block->next = NULL;
   if (!thread_self && mode_get() != MODE_OFF)
     pool_abandon(block);
   if (!heap_is_available())
     return;
   if (block->size_class >= FIRST_LARGE_CLASS) {
-    block->next = NULL;
     pool_give(block->size_class, (struct block_list){block, 1});
     return;
   }

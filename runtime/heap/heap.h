@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 // The heap stays unused if the program brings its own allocator.
 void heap_init(void);
@@ -18,6 +19,12 @@ void *heap_allocate(size_t size, size_t alignment, bool *is_zeroed);
 // A block that is freed inside a wrapped call, or after recording has stopped, is never reused.
 void heap_free(void *pointer);
 size_t heap_usable_size(const void *pointer);
+// The program may use so many bytes from now on, which the block already has.
+void heap_resize(void *pointer, size_t size);
+
+// What the program may use of the block that starts at this pointer, which may be any.
+enum { HEAP_NO_BLOCK = -1, HEAP_FREED_BLOCK = -2 };
+int64_t heap_find_room(const void *pointer);
 
 // Lets a library keep an object here: its next malloc on this thread gets `block` if `room` is enough, and
 // its free of the block does nothing. Null ends the loan.

@@ -79,7 +79,7 @@ static struct block_header *map_block(uint32_t size_class) {
     return NULL;
   colour += COLOUR_STEP;
   struct block_header *block = (struct block_header *)(address + offset);
-  *block = (struct block_header){NULL, size_class, BLOCK_UNTOUCHED};
+  *block = (struct block_header){{NULL}, size_class, BLOCK_UNTOUCHED};
   return block;
 }
 

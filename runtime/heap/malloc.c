@@ -92,8 +92,10 @@ static void *reallocate(void *old, size_t size, uintptr_t caller) {
   if (!heap_owns(old))
     return !old && is_for_program(caller) ? allocate(size, 1) : REAL(realloc)(old, size);
   size_t room = heap_usable_size(old);
-  if (size && size <= room && size >= room / 2)
+  if (size && size <= room && size >= room / 2) {
+    heap_resize(old, size);
     return old;
+  }
   void *block = !size ? NULL : heap_is_available() ? allocate(size, 1) : REAL(malloc)(size);
   if (block)
     __partrace_memcpy(block, old, size < room ? size : room);
@@ -141,5 +143,8 @@ WRAPPER int posix_memalign(void **result, size_t alignment, size_t size) {
 }
 
 WRAPPER size_t malloc_usable_size(void *block) {
-  return heap_owns(block) ? heap_usable_size(block) : REAL(malloc_usable_size)(block);
+  if (!heap_owns(block))
+    return REAL(malloc_usable_size)(block);
+  heap_resize(block, heap_usable_size(block));
+  return heap_usable_size(block);
 }

@@ -23,7 +23,7 @@ size_t pool_batch_size(uint32_t size_class) {
 
 static struct block_header *start_block(uintptr_t address, uint32_t size_class, struct block_header *next) {
   struct block_header *block = (struct block_header *)address;
-  *block = (struct block_header){next, size_class, BLOCK_UNTOUCHED};
+  *block = (struct block_header){{next}, size_class, BLOCK_UNTOUCHED};
   return block;
 }
 

@@ -16,7 +16,10 @@ enum block_state {
 
 // Precedes the program's bytes. Links live here, so a racy use after free still sees what it saw.
 struct block_header {
-  struct block_header *next; // in a free list; for BLOCK_ALIGNED, the real header
+  union {
+    struct block_header *next; // in a free list; for BLOCK_ALIGNED, the real header
+    size_t wanted_size;        // for BLOCK_IN_USE: what the program may use
+  };
   uint32_t size_class;
   uint32_t state;
 };

@@ -6,6 +6,7 @@ struct epochs {
   struct findings *findings;
   const struct window_call *fence;
   const struct window_call *fenced_access; // the first since that fence
+  const struct window_call *interlude;     // the last epoch of another kind since that fence
   const struct window_call *start;
   const struct window_call *post;
   const struct window_call *lock_all;
@@ -81,6 +82,9 @@ static void follow_access(struct epochs *epochs, struct window_call *access) {
   }
   if (!lock && g_str_has_prefix(call_name(access->call), "MPI_R"))
     report(epochs, access->call, "a call with a request needs a lock on its target", NULL);
+  if (!lock && !is_started && epochs->interlude)
+    report(epochs, access->call, "an epoch of another kind has come after the fence that should open its own",
+           epochs->interlude);
   if (!lock && !is_started && !epochs->fenced_access)
     epochs->fenced_access = access;
   access->is_passive = lock;
@@ -110,7 +114,7 @@ static void follow_fence(struct epochs *epochs, const struct window_call *fence)
   if (epochs->fenced_access && fence->assertion & ASSERT_NO_PRECEDE)
     report(epochs, fence->call, "it asserts MPI_MODE_NOPRECEDE, but completes an access",
            epochs->fenced_access);
-  epochs->fenced_access = NULL;
+  epochs->fenced_access = epochs->interlude = NULL;
   require_closed(epochs, fence->call, any_open(epochs));
   epochs->fence = fence->assertion & ASSERT_NO_SUCCEED ? NULL : fence;
   complete_all(epochs, fence->call);
@@ -125,8 +129,12 @@ static void follow_targeted(struct epochs *epochs, const struct window_call *ste
   if (call_id(call) == CALL_MPI_Win_lock) {
     require_closed(epochs, call, epochs->start ? epochs->start : lock_on(epochs, target));
     g_hash_table_insert(epochs->locks, key, (gpointer)step);
+    epochs->interlude = step;
     return;
   }
+  struct window_call *lock = g_hash_table_lookup(epochs->locks, key);
+  if (lock && call_id(call) == CALL_MPI_Win_unlock)
+    lock->completed = call;
   if (call_id(call) == CALL_MPI_Win_unlock ? !g_hash_table_remove(epochs->locks, key)
                                            : !lock_on(epochs, target))
     report(epochs, call, "MPI_Win_lock has not locked its target", NULL);
@@ -137,6 +145,8 @@ static void close_epoch(struct epochs *epochs, const struct mpi_call *call, cons
                         const char *complaint) {
   if (!*epoch)
     report(epochs, call, complaint, NULL);
+  else
+    ((struct window_call *)*epoch)->completed = call;
   *epoch = NULL;
 }
 
@@ -155,7 +165,7 @@ static void follow(struct epochs *epochs, struct window_call *step) {
   case CALL_MPI_Win_lock_all:
   case CALL_MPI_Win_start:
     require_closed(epochs, call, epochs->start ? epochs->start : any_lock(epochs));
-    *(call_id(call) == CALL_MPI_Win_start ? &epochs->start : &epochs->lock_all) = step;
+    *(call_id(call) == CALL_MPI_Win_start ? &epochs->start : &epochs->lock_all) = epochs->interlude = step;
     break;
   case CALL_MPI_Win_post:
     require_closed(epochs, call, epochs->post);

@@ -28,8 +28,9 @@ struct request {
   uint64_t scope;             // the communicator or window
   uint64_t bytes;
   uint64_t signature;
-  uint32_t order; // among its rank's `transfers`
-  int32_t peer;   // as it was posted
+  uint32_t missing; // so many of a receive's last bytes lie beyond its variable or block
+  uint32_t order;   // among its rank's `transfers`
+  int32_t peer;     // as it was posted
   int32_t tag;
   int32_t source; // what a receive or probe is known to have matched; HISTORY_ANY if that is not known
   int32_t matched_tag;
@@ -87,7 +88,8 @@ struct window_call {
   const struct scope *window;
   GArray *peers; // of int32_t: the target or group that it names; may be null
   uint32_t assertion;
-  bool is_exclusive; // it takes such a lock, or accesses under one
+  bool is_exclusive;                // it takes such a lock, or accesses under one
+  const struct mpi_call *completed; // an access at its target, or a lock; may be null
   // Of an access.
   bool is_access;
   bool is_passive;
@@ -95,8 +97,8 @@ struct window_call {
   uint64_t sent_bytes;
   uint64_t received_bytes;
   struct event_mpi_target place;
-  const char *operation;            // empty for a put or a get
-  const struct mpi_call *completed; // at the target; may be null
+  const struct request *fetch; // stands for its request; may be null
+  const char *operation;       // empty for a put or a get
 };
 
 // A call that had not returned when the log ended.
@@ -114,6 +116,7 @@ struct rank_history {
   GArray *open_calls; // of struct open_mpi_call
   const struct mpi_call *start;
   const struct mpi_call *finish; // MPI_Finalize
+  const struct request *tested;  // what its last call, MPI_Test, has found pending; may be null
   bool has_remarks;
   bool is_funneled;         // only the thread of `start` may call MPI
   bool has_several_callers; // more than one thread

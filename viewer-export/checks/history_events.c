@@ -76,6 +76,7 @@ static void read_remark(struct reader *reader, struct caller *caller, const stru
     break;
   case EVENT_mpi_misuse:
     caller->is_wrong |= misuses_add(reader->misuses, event);
+    caller->missing = MAX(caller->missing, as->mpi_misuse.missing);
     break;
   case EVENT_mpi_signature:
     signatures_define(reader->history->signatures, &as->mpi_signature);
@@ -168,6 +169,7 @@ static void read_detail(struct reader *reader, struct caller *caller, const stru
                                   as->mpi_post.tag);
     request->bytes = as->mpi_post.bytes;
     request->signature = as->mpi_post.signature;
+    request->missing = (uint32_t)MIN(MIN(caller->missing, request->bytes), UINT32_MAX);
     reader_post(reader, caller, request, 2 * as->mpi_post.request);
     break;
   case EVENT_mpi_receive:

@@ -1,7 +1,7 @@
 // Fills in a rank's history from its calls.
 #include "viewer-export/checks/history_reader.h"
 
-enum { MPI_TRUNCATED = 15, SIGNAL_POSTED = 0, SIGNAL_COMPLETE = 1 };
+enum { NO_PEER = -2, MPI_TRUNCATED = 15, SIGNAL_POSTED = 0, SIGNAL_COMPLETE = 1 };
 
 static void *start_thread(void *context, const struct trace_thread *thread) {
   (void)context, (void)thread;
@@ -102,6 +102,12 @@ static void begin_window_call(struct reader *reader, struct caller *caller, cons
   call->window = window;
   g_ptr_array_add(reader->rank->window_calls, call);
   post_signals(reader, caller, call);
+  if (call->place.request) {
+    struct request *fetch = reader_new_transfer(reader, REQUEST_RECEIVE, window->id, NO_PEER, 0);
+    fetch->posted = caller->call;
+    call->fetch = fetch;
+    g_hash_table_insert(reader->pending, GSIZE_TO_POINTER(call->place.request), fetch);
+  }
 }
 
 static void add_step(struct rank_history *rank, struct mpi_call *call, uint32_t *step) {
@@ -115,12 +121,15 @@ static bool begin(void *context, struct seen_thread *thread, struct seen_call *s
   struct caller *caller = thread->data;
   if (!calls_is_mpi(seen->place.function->role) || seen->is_missed_poll) {
     rank->is_polling |= seen->place.function->role == ROLE_mpi_wait;
+    if (seen->place.function->id == CALL_MPI_Test)
+      rank->tested = reader_find_pending(reader, seen->object);
     return true;
   }
   struct mpi_call *call = seen->data = caller->call = history_allocate(reader->history, sizeof *call);
   *call = (struct mpi_call){seen->place, .end = HISTORY_NO_STEP, .is_wrong = caller->is_wrong};
   add_step(rank, call, &call->begin);
   rank->is_polling = false;
+  rank->tested = NULL;
   rank->has_several_callers |=
       thread->thread != ((struct mpi_call *)rank->steps->pdata[0])->place.event.thread;
   g_ptr_array_set_size(caller->own, 0);

@@ -20,6 +20,7 @@ struct caller {
   GArray *awaited; // of int64_t; null if the log does not list them
   struct attendance *attendance;
   struct request *probe;
+  uint64_t missing; // as in `struct request`
   bool is_wrong;
 };
 

@@ -79,6 +79,10 @@ static void check_pair(const struct history *history, const struct request *send
   if (send->bytes > receive->bytes)
     found[0] = finding_new(FINDING_size_mismatch, "a message of %" PRIu64 " bytes meets a buffer of %" PRIu64,
                            send->bytes, receive->bytes);
+  else if (send->bytes > receive->bytes - receive->missing)
+    found[0] = finding_new(FINDING_size_mismatch,
+                           "a message of %" PRIu64 " bytes overflows a variable or block of %" PRIu64,
+                           send->bytes, receive->bytes - receive->missing);
   if (types) {
     found[1] = finding_new(FINDING_type_mismatch, "%s is received as %s", types->first, types->second);
     found[1]->severity = types->severity;

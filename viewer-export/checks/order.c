@@ -142,3 +142,26 @@ bool order_precedes(const struct order *order, const struct mpi_call *first, uin
     return step <= second->begin;
   return step < order->clocks[call_rank(second)][second->begin][call_rank(first)];
 }
+
+const struct mpi_call *order_last_before(const struct order *order, const struct mpi_call *call,
+                                         const struct rank_history *rank) {
+  if (call_rank(call) == rank->process->rank)
+    return call;
+  uint32_t known = order->clocks[call_rank(call)][call->begin][rank->process->rank];
+  return known ? rank->steps->pdata[known - 1] : NULL;
+}
+
+const struct mpi_call *order_first_after(const struct order *order, const struct mpi_call *call,
+                                         const struct rank_history *rank) {
+  if (call_rank(call) == rank->process->rank)
+    return call;
+  guint first = 0;
+  for (guint beyond = rank->steps->len; first < beyond;) {
+    guint middle = (first + beyond) / 2;
+    if (order->clocks[rank->process->rank][middle][call_rank(call)] > call->begin)
+      beyond = middle;
+    else
+      first = middle + 1;
+  }
+  return first < rank->steps->len ? rank->steps->pdata[first] : NULL;
+}

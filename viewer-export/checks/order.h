@@ -14,5 +14,11 @@ void order_free(struct order *order);
 // Whether that step of the first call's rank comes before the second call begins.
 bool order_precedes(const struct order *order, const struct mpi_call *first, uint32_t step,
                     const struct mpi_call *second);
+// Of that rank's calls, the last to begin before `call` does; may be null. On its own rank, `call` itself.
+const struct mpi_call *order_last_before(const struct order *order, const struct mpi_call *call,
+                                         const struct rank_history *rank);
+// The same for the first to return after `call` has begun.
+const struct mpi_call *order_first_after(const struct order *order, const struct mpi_call *call,
+                                         const struct rank_history *rank);
 
 #endif

@@ -100,6 +100,11 @@ const struct disagreement *signatures_compare(struct signatures *signatures, uin
   return known->offset < bytes ? known : NULL;
 }
 
+uint64_t signatures_basic_size(const struct signatures *signatures, uint64_t signature) {
+  const struct signature *known = find(signatures, signature);
+  return known && known->name ? known->size : 0;
+}
+
 char *signatures_describe(const struct signatures *signatures, uint64_t signature, uint64_t bytes) {
   const struct signature *known = find(signatures, signature);
   if (known && known->name)

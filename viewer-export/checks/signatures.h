@@ -19,6 +19,8 @@ struct disagreement {
 // Null if they agree for so many bytes, or one is unknown or MPI_PACKED.
 const struct disagreement *signatures_compare(struct signatures *signatures, uint64_t first, uint64_t second,
                                               uint64_t bytes);
+// 0 unless it is known to be a basic type.
+uint64_t signatures_basic_size(const struct signatures *signatures, uint64_t signature);
 // Like "3 MPI_INT" or "24 bytes of a struct". The caller frees it.
 char *signatures_describe(const struct signatures *signatures, uint64_t signature, uint64_t bytes);
 

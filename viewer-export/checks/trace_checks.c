@@ -62,14 +62,7 @@ static struct history *read_history(const struct trace *trace, struct findings *
   return NULL;
 }
 
-static bool has_windows(const struct history *history) {
-  for (uint32_t rank = 0; rank < history->trace->rank_count; rank++)
-    if (history->ranks[rank].window_calls->len)
-      return true;
-  return false;
-}
-
-static void check_history(struct history *history) {
+static void check_history(struct history *history, struct remote_loans *loans) {
   note_old_logs(history);
   if (history->has_partial_meeting)
     findings_skip(history->findings, FINDING_BIT(collective_mismatch),
@@ -78,13 +71,18 @@ static void check_history(struct history *history) {
   meetings_check(history);
   epochs_check(history);
   buffering_check(history);
-  bool needs_order = has_windows(history) || message_races_are_possible(history);
+  g_autoptr(GPtrArray) parts = accesses_check(history);
+  window_order_link(history, parts);
+  bool needs_order = parts->len || message_races_are_possible(history);
   struct order *order = needs_order ? order_new(history) : NULL;
   if (needs_order && !order)
     findings_skip(history->findings,
                   FINDING_BIT(message_race) | FINDING_BIT(buffer_race) | FINDING_BIT(call_order),
                   "the order of so many messages among so many ranks would take more than 1 GiB");
-  accesses_check(history, order);
+  for (guint i = 0; order && i < parts->len; i++) {
+    conflicts_check(history, order, parts->pdata[i]);
+    remote_loans_add_part(loans, history, order, parts->pdata[i]);
+  }
   if (order) {
     message_races_check(history, order);
     order_free(order);
@@ -105,7 +103,8 @@ static GPtrArray *check_threads(const struct trace *trace, struct findings *find
   return g_steal_pointer(&ends);
 }
 
-void trace_checks_run(const struct trace *trace, uint32_t kinds, struct findings *findings, GError **error) {
+void trace_checks_run(const struct trace *trace, uint32_t kinds, struct findings *findings,
+                      struct remote_loans *loans, GError **error) {
   if (trace->imported) {
     findings_skip(findings, TRACE_CHECKS_KINDS,
                   "the trace is imported, and lacks the arguments of its calls");
@@ -122,7 +121,7 @@ void trace_checks_run(const struct trace *trace, uint32_t kinds, struct findings
   struct history *history =
       has_mpi && !has_gap(trace) && kinds & mpi_kinds ? read_history(trace, findings, &failure) : NULL;
   if (history)
-    check_history(history);
+    check_history(history, loans);
   g_autoptr(GPtrArray) ends = failure ? NULL : check_threads(trace, findings, &failure);
   if (ends && hangs_check(trace, ends, history, findings, &failure) && history) {
     messages_check_unmatched(history);

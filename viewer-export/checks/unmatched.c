@@ -121,6 +121,45 @@ static void report(const struct history *history, const struct request *transfer
   findings_add_keyed(history->findings, finding, key);
 }
 
+static bool is_awaited(const struct rank_history *rank, const struct request *transfer) {
+  for (guint i = 0; i < rank->open_calls->len; i++) {
+    const struct open_mpi_call *open = &g_array_index(rank->open_calls, struct open_mpi_call, i);
+    if (!open->needs_only_one && g_ptr_array_find(open->awaited, transfer, NULL))
+      return true;
+  }
+  return rank->tested == transfer;
+}
+
+// A loop of MPI_Test may end by itself, so it is no deadlock. But it is hardly meant to if the peer has been
+// waiting for the same message under another tag or communicator when the job was ended.
+static void check_tested(const struct history *history, const struct rank_history *rank,
+                         const GPtrArray *sends, const GPtrArray *receives) {
+  const struct request *tested = rank->tested;
+  if (!tested || tested->kind == REQUEST_MEETING || !is_left_over(history, tested) ||
+      rank->has_several_callers || !rank->process->ending || rank->process->ending->how != ENDING_SIGNAL)
+    return;
+  bool is_send = tested->kind == REQUEST_SEND;
+  const struct request *nearest = find_nearest(is_send ? receives : sends, tested);
+  const struct rank_history *peer = nearest ? &history->ranks[call_rank(nearest->posted)] : NULL;
+  if (peer && tested->peer != HISTORY_ANY &&
+      !(compare(tested, nearest) & (OTHER_SOURCE | OTHER_DESTINATION)) && !peer->has_several_callers &&
+      is_awaited(peer, nearest))
+    report(history, is_send ? tested : nearest, receives);
+}
+
+static void check_matched_probe(const struct history *history, const struct request *transfer) {
+  const struct mpi_call *call = transfer->posted;
+  if (transfer->kind != REQUEST_RECEIVE || transfer->completed || !transfer->partner || transfer->is_freed ||
+      (call_id(call) != CALL_MPI_Mprobe && call_id(call) != CALL_MPI_Improbe) ||
+      !history->ranks[call_rank(call)].finish)
+    return;
+  struct finding *finding = finding_new(FINDING_unmatched_message,
+                                        "a message that %s has matched is never received", call_name(call));
+  place_add(finding, &call->place, "calls %s", call_name(call));
+  add_transfer(finding, history, transfer->partner);
+  findings_add(history->findings, finding);
+}
+
 void messages_check_unmatched(const struct history *history) {
   g_autoptr(GPtrArray) sends = g_ptr_array_new();
   g_autoptr(GPtrArray) receives = g_ptr_array_new();
@@ -128,6 +167,7 @@ void messages_check_unmatched(const struct history *history) {
     const GPtrArray *transfers = history->ranks[rank].transfers;
     for (guint i = 0; i < transfers->len; i++) {
       struct request *transfer = transfers->pdata[i];
+      check_matched_probe(history, transfer);
       if (is_left_over(history, transfer))
         g_ptr_array_add(transfer->kind == REQUEST_SEND ? sends : receives, transfer);
     }
@@ -138,4 +178,6 @@ void messages_check_unmatched(const struct history *history) {
   for (guint i = 0; i < receives->len; i++)
     if (is_hopeless(history, receives->pdata[i]))
       report(history, receives->pdata[i], sends);
+  for (uint32_t rank = 0; rank < history->trace->rank_count; rank++)
+    check_tested(history, &history->ranks[rank], sends, receives);
 }

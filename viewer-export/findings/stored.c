@@ -1,94 +1,70 @@
 #include "viewer-export/findings/stored.h"
 
+#include "viewer-export/findings/json_tree.h"
 #include "viewer-export/trace/outcome.h"
 
 #include <sys/stat.h>
 
-static json_object *new_text(const char *text) {
-  g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
-  return valid ? json_object_new_string(valid) : NULL;
-}
-
-static void set_text(json_object *object, const char *key, const char *text) {
-  json_object_object_add(object, key, new_text(text));
-}
-
-static void set_number(json_object *object, const char *key, uint64_t number) {
-  json_object_object_add(object, key, json_object_new_uint64(number));
-}
-
-static json_object *add_array(json_object *object, const char *key) {
-  json_object *array = json_object_new_array();
-  json_object_object_add(object, key, array);
-  return array;
-}
-
-static json_object *append_object(json_object *array) {
-  json_object *value = json_object_new_object();
-  json_object_array_add(array, value);
-  return value;
-}
-
 static void write_frame(json_object *object, const struct symbols_frame *frame) {
-  set_text(object, "file", frame->file);
-  set_number(object, "line", frame->line);
-  set_number(object, "column", frame->column);
-  set_text(object, "function", frame->function);
+  json_set_text(object, "file", frame->file);
+  json_set_number(object, "line", frame->line);
+  json_set_number(object, "column", frame->column);
+  json_set_text(object, "function", frame->function);
 }
 
 static void write_location(json_object *object, const struct finding_location *location) {
   const struct symbols_frame *source = finding_source(location);
   write_frame(object, source ? source : &(struct symbols_frame){.file = ""});
   g_autofree char *event = finding_event_name(location);
-  set_text(object, "event", event);
+  json_set_text(object, "event", event);
   if (event) {
-    set_number(object, "rank", location->event.thread->process->rank);
-    set_number(object, "thread", location->event.thread->number);
-    set_number(object, "index", location->event.index);
-    set_number(object, "time", location->event.time);
+    json_set_number(object, "rank", location->event.thread->process->rank);
+    json_set_number(object, "thread", location->event.thread->number);
+    json_set_number(object, "index", location->event.index);
+    json_set_number(object, "time", location->event.time);
   }
-  set_text(object, "label", location->label);
+  json_set_text(object, "label", location->label);
   if (location->stop)
-    set_text(object, "stop", location->stop);
+    json_set_text(object, "stop", location->stop);
   json_object_object_add(object, "context", json_object_new_boolean(location->is_context));
-  json_object *stack = add_array(object, "stack");
+  json_object *stack = json_set_array(object, "stack");
   for (guint i = 0; i < location->frames->len; i++)
-    write_frame(append_object(stack), &g_array_index(location->frames, struct symbols_frame, i));
+    write_frame(json_push_object(stack), &g_array_index(location->frames, struct symbols_frame, i));
 }
 
 static void write_finding(json_object *object, const struct finding *finding) {
-  set_text(object, "kind", finding_descriptions[finding->kind].name);
-  set_text(object, "severity", finding_severity_name(finding->severity));
-  set_text(object, "message", finding->message);
-  set_text(object, "subject", finding->subject);
-  set_number(object, "count", finding->count);
-  json_object *locations = add_array(object, "locations");
+  json_set_text(object, "kind", finding_descriptions[finding->kind].name);
+  json_set_text(object, "severity", finding_severity_name(finding->severity));
+  json_set_text(object, "message", finding->message);
+  json_set_text(object, "subject", finding->subject);
+  json_set_number(object, "count", finding->count);
+  json_object *locations = json_set_array(object, "locations");
   for (guint i = 0; i < finding->locations->len; i++)
-    write_location(append_object(locations), finding->locations->pdata[i]);
-  json_object *notes = add_array(object, "notes");
+    write_location(json_push_object(locations), finding->locations->pdata[i]);
+  json_object *notes = json_set_array(object, "notes");
   for (guint i = 0; i < finding->notes->len; i++)
-    json_object_array_add(notes, new_text(finding->notes->pdata[i]));
+    json_object_array_add(notes, json_text(finding->notes->pdata[i]));
 }
 
 json_object *findings_to_json(const struct findings *findings) {
   json_object *root = json_object_new_object();
-  json_object *list = add_array(root, "findings");
+  json_object *list = json_set_array(root, "findings");
   for (guint i = 0; i < findings->list->len; i++)
-    write_finding(append_object(list), findings->list->pdata[i]);
-  json_object *all_skipped = add_array(root, "skipped");
+    write_finding(json_push_object(list), findings->list->pdata[i]);
+  json_object *all_skipped = json_set_array(root, "skipped");
   uint32_t complete = findings->checked;
   for (guint i = 0; i < findings->skipped->len; i++) {
     const struct skipped_check *skipped = &g_array_index(findings->skipped, struct skipped_check, i);
-    json_object *object = append_object(all_skipped);
-    set_text(object, "check", finding_descriptions[skipped->kind].name);
-    set_text(object, "reason", skipped->reason);
+    json_object *object = json_push_object(all_skipped);
+    json_set_text(object, "check", finding_descriptions[skipped->kind].name);
+    json_set_text(object, "reason", skipped->reason);
     complete &= ~(UINT32_C(1) << skipped->kind);
   }
-  json_object *checked = add_array(root, "checked");
+  json_object *checked = json_set_array(root, "checked");
   for (enum finding_kind kind = 0; kind < FINDING_KIND_COUNT; kind++)
     if (complete >> kind & 1)
-      json_object_array_add(checked, new_text(finding_descriptions[kind].name));
-  set_number(root, "suppressed", findings->suppressed);
+      json_object_array_add(checked, json_text(finding_descriptions[kind].name));
+  json_set_number(root, "suppressed", findings->suppressed);
   return root;
 }
 

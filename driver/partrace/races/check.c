@@ -34,11 +34,12 @@ static char *find_gap(const struct trace_process *process, const struct race_rep
 static void replay_and_report(const struct check_request *request, uint32_t kinds,
                               struct findings *findings) {
   const struct trace *trace = request->trace;
-  struct race_replays replays = race_replays_run(trace, request->launcher);
+  struct race_replays replays = race_replays_run(trace, request->launcher, request->loans);
   const struct trace_module *ignored = find_module(trace, false);
   g_autofree char *gap = g_strdup(replays.failure);
   for (guint i = 0; i < trace->processes->len; i++) {
-    description_add_races(trace->processes->pdata[i], replays.reports[i], findings);
+    description_add_races(trace->processes->pdata[i], replays.reports[i],
+                          (struct lent){request->loans, replays.plans[i], replays.plan_sizes[i]}, findings);
     gap = gap ? gap : find_gap(trace->processes->pdata[i], replays.reports[i]);
   }
   if (gap)

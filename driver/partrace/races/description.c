@@ -1,6 +1,7 @@
 // The program may have damaged the report, so every count and offset in it is bounded before use.
 #include "driver/partrace/races/description.h"
 
+#include "runtime/log/race_stand_ins.h"
 #include "viewer-export/trace/cursor.h"
 #include "viewer-export/trace/variables.h"
 
@@ -16,6 +17,7 @@ struct narrator {
   const struct trace_process *process;
   const struct race_report *report;
   struct symbols *symbols;
+  struct lent lent;
   struct finding *finding;
 };
 
@@ -207,15 +209,82 @@ static struct finding *begin_finding(const struct race *race, const char *memory
   return finding;
 }
 
+// The one-sided call for which the access stands; else null.
+static const struct place *find_borrower(const struct narrator *narrator, const struct race_access *access) {
+  const struct lent *lent = &narrator->lent;
+  if (!lent->plan || !(access->flags & RACE_IS_LOAN) || !(access->flags & RACE_IS_ATOMIC))
+    return NULL;
+  for (size_t i = 0; i < (lent->plan_size - sizeof *lent->plan) / sizeof *lent->plan->steps; i++) {
+    struct remote_step step = lent->plan->steps[i];
+    if (step.epoch == access->epoch && step.access < lent->loans->accesses->len)
+      return &g_array_index(lent->loans->accesses, struct place, step.access);
+  }
+  return NULL;
+}
+
+static bool describe_race_in_window(struct narrator *narrator, const struct race *race, const char *memory) {
+  bool is_later = find_borrower(narrator, &race->accesses[1]);
+  const struct race_access *loan = &race->accesses[is_later];
+  const struct race_access *own = &race->accesses[!is_later];
+  const struct place *call = find_borrower(narrator, loan);
+  if (!call)
+    return false;
+  narrator->finding = finding_new(
+      FINDING_buffer_race, "%s of %s in rank %u's window races with %s of rank %u",
+      name_operation(own->flags), memory, narrator->process->rank, call->function->name, place_rank(call));
+  add_access(narrator, own, false);
+  place_add(narrator->finding, call, "%s it, in %s", loan->flags & RACE_WRITES ? "writes" : "reads",
+            call->function->name);
+  g_autofree char *label =
+      g_strdup_printf("that may happen as soon as rank %u is here", narrator->process->rank);
+  add_context(narrator, &loan->moment.source, label);
+  return true;
+}
+
+static bool is_reported(const struct findings *findings, const struct finding *finding) {
+  const struct symbols_frame *own = finding_source(finding->locations->pdata[0]);
+  for (guint i = 0; own && i < findings->list->len; i++) {
+    const struct finding *other = findings->list->pdata[i];
+    for (guint k = 0; other->kind == finding->kind && k < other->locations->len; k++) {
+      const struct symbols_frame *source = finding_source(other->locations->pdata[k]);
+      if (source && source->line == own->line && !g_strcmp0(source->file, own->file))
+        return true;
+    }
+  }
+  return false;
+}
+
+// The trace alone may have shown it already.
+static void add_unordered_calls(struct narrator *narrator, const struct race *race,
+                                struct findings *findings) {
+  narrator->finding =
+      finding_new(FINDING_thread_level, "nothing orders two %s",
+                  race->address < RACE_MPI_COLLECTIVES ? "calls of MPI, under MPI_THREAD_SERIALIZED"
+                                                       : "collective calls on one communicator or window");
+  for (size_t i = G_N_ELEMENTS(race->accesses); i-- > 0;) {
+    const struct race_access *access = &race->accesses[i];
+    g_autofree char *label =
+        g_strdup_printf("rank %u, thread %u calls MPI%s%s", narrator->process->rank, access->moment.thread,
+                        name_work(access) ? " in " : "", name_work(access) ? name_work(access) : "");
+    add_moment(narrator, &access->moment, label);
+  }
+  if (is_reported(findings, narrator->finding))
+    finding_free(narrator->finding);
+  else
+    findings_add(findings, narrator->finding);
+}
+
 static void add_race(struct narrator *narrator, const struct race *race, struct findings *findings) {
   const struct race_access *earlier = &race->accesses[0];
   const struct race_access *later = &race->accesses[1];
   struct variable variable;
   g_autofree char *memory = name_memory(narrator, race, &variable);
-  narrator->finding = begin_finding(race, memory);
+  if (!describe_race_in_window(narrator, race, memory)) {
+    narrator->finding = begin_finding(race, memory);
+    add_access(narrator, later, false);
+    add_access(narrator, earlier, true);
+  }
   narrator->finding->subject = g_strdup(variable.name);
-  add_access(narrator, later, false);
-  add_access(narrator, earlier, true);
   add_memory(narrator, race, &variable);
   add_origins(narrator, later, true, true);
   add_origins(narrator, earlier, earlier->moment.thread != later->moment.thread,
@@ -225,9 +294,14 @@ static void add_race(struct narrator *narrator, const struct race *race, struct 
 }
 
 void description_add_races(const struct trace_process *process, const struct race_report *report,
-                           struct findings *findings) {
-  struct narrator narrator = {process, report, symbols_open(process), NULL};
-  for (uint32_t index = 0; index < MIN(report->count, RACE_MOST_RACES); index++)
-    add_race(&narrator, &report->races[index], findings);
+                           struct lent lent, struct findings *findings) {
+  struct narrator narrator = {process, report, symbols_open(process), lent, NULL};
+  for (uint32_t index = 0; index < MIN(report->count, RACE_MOST_RACES); index++) {
+    const struct race *race = &report->races[index];
+    if (race->address >= RACE_MPI_CALLS && race->address < RACE_MPI_END)
+      add_unordered_calls(&narrator, race, findings);
+    else
+      add_race(&narrator, race, findings);
+  }
   symbols_close(narrator.symbols);
 }

@@ -14,11 +14,18 @@ static char *name_report(const struct trace_process *process) {
   return g_strdup_printf(SESSION_RACES_FILE, process->rank);
 }
 
+static char *name_plan(const struct trace_process *process) {
+  return g_strdup_printf(SESSION_REMOTE_PLAN_FILE, process->rank);
+}
+
 int race_replays_serve(const struct session *session, const char *folder) {
   for (guint i = 0; i < session->processes->len; i++) {
-    g_autofree char *name = name_report(session->processes->pdata[i]);
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    session_link(session->folder, name, path);
+    char *names[] = {name_report(session->processes->pdata[i]), name_plan(session->processes->pdata[i])};
+    for (size_t k = 0; k < G_N_ELEMENTS(names); k++) {
+      g_autofree char *path = g_build_filename(folder, names[k], NULL);
+      session_link(session->folder, names[k], path);
+      g_free(names[k]);
+    }
   }
   struct verdict verdict = supervisor_run(session, NULL);
   return verdict.has_arrived ? EXIT_SUCCESS : verdict.status ? verdict.status : EXIT_FAILURE;
@@ -83,12 +90,26 @@ static void explain_failure(struct race_replays *replays, const struct race_repo
   }
 }
 
-struct race_replays race_replays_run(const struct trace *trace, const char *launcher) {
+static struct remote_plan *share_plan(const char *folder, const struct trace_process *process,
+                                      const struct remote_loans *loans, size_t *size) {
+  g_autofree struct remote_plan *plan = remote_loans_plan(loans, process->rank, size);
+  if (!plan)
+    return NULL;
+  g_autofree char *name = name_plan(process);
+  session_write(folder, name, plan, *size);
+  return session_map(folder, name, *size);
+}
+
+struct race_replays race_replays_run(const struct trace *trace, const char *launcher,
+                                     const struct remote_loans *loans) {
   const char *folder = session_create_folder(&(struct session_request){.trace = trace, .launcher = launcher});
-  struct race_replays replays = {.reports = g_new(struct race_report *, trace->processes->len)};
+  struct race_replays replays = {.reports = g_new(struct race_report *, trace->processes->len),
+                                 .plans = g_new(struct remote_plan *, trace->processes->len),
+                                 .plan_sizes = g_new0(size_t, trace->processes->len)};
   for (guint i = 0; i < trace->processes->len; i++) {
     g_autofree char *name = name_report(trace->processes->pdata[i]);
     replays.reports[i] = session_map(folder, name, sizeof **replays.reports);
+    replays.plans[i] = share_plan(folder, trace->processes->pdata[i], loans, &replays.plan_sizes[i]);
   }
   replays.failure = replay(trace, launcher, folder);
   bool has_doubts = false;
@@ -116,8 +137,13 @@ struct race_replays race_replays_run(const struct trace *trace, const char *laun
 }
 
 void race_replays_clear(struct race_replays *replays, const struct trace *trace) {
-  for (guint i = 0; i < trace->processes->len; i++)
+  for (guint i = 0; i < trace->processes->len; i++) {
     munmap(replays->reports[i], sizeof **replays->reports);
+    if (replays->plans[i])
+      munmap(replays->plans[i], replays->plan_sizes[i]);
+  }
+  g_free((void *)replays->plans);
+  g_free(replays->plan_sizes);
   g_free((void *)replays->reports);
   g_free(replays->failure);
 }

@@ -3,6 +3,7 @@
 #include "driver/partrace/command.h"
 #include "driver/partrace/replay/launch.h"
 #include "driver/partrace/replay/relay.h"
+#include "viewer-export/trace/symbols.h"
 
 #include <sys/wait.h>
 
@@ -81,6 +82,32 @@ gint64 job_measure_idle_time(struct job *job) {
   return now - job->last_progress;
 }
 
+static bool has_crashed_in_mpi(const struct trace_process *process) {
+  const GArray *frames =
+      process->ending && process->ending->how == ENDING_FAULT ? process->ending->backtrace : NULL;
+  for (guint i = 0; frames && i < frames->len; i++) {
+    const struct trace_module *module = symbols_find_module(process, g_array_index(frames, uint64_t, i));
+    if (module && strstr(module->path, "/libmpi."))
+      return true;
+  }
+  return false;
+}
+
+// How far a failing MPI call gets is not recorded. A rank may halt before the part that aborted, or wait for
+// data from one that has now crashed before sending it.
+static bool cannot_repeat_failure(const struct job *job, guint index) {
+  const struct session_rank *status = status_at(job, index);
+  const struct trace_process *process = process_at(job, index);
+  if (status->state != RANK_RUNNING || !process->ending)
+    return false;
+  if (process->ending->how == ENDING_MPI_ABORT)
+    return !status->threads_with_events && !status->threads_not_halted;
+  bool has_lost_peer = false;
+  for (guint i = 0; i < job->session->processes->len; i++)
+    has_lost_peer |= status_at(job, i)->state == RANK_ENDING && has_crashed_in_mpi(process_at(job, i));
+  return has_lost_peer && has_crashed_in_mpi(process);
+}
+
 bool job_has_arrived(const struct job *job, gint64 idle_time) {
   bool has_arrived = true;
   bool may_be_stuck = false;
@@ -88,7 +115,8 @@ bool job_has_arrived(const struct job *job, gint64 idle_time) {
     const struct session_rank *status = status_at(job, i);
     bool is_replayed = status->state == RANK_RUNNING && !status->threads_with_events &&
                        (!status->threads_not_halted || idle_time > LAST_CALL_TIME);
-    has_arrived &= status->state == RANK_ENDING || (is_replayed && !ends_by_itself(process_at(job, i)));
+    has_arrived &= status->state == RANK_ENDING || (is_replayed && !ends_by_itself(process_at(job, i))) ||
+                   (idle_time > STUCK_TIME && cannot_repeat_failure(job, i));
     may_be_stuck |= job_is_cut(process_at(job, i));
   }
   return has_arrived || (may_be_stuck && idle_time > STUCK_TIME);

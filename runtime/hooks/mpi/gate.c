@@ -63,17 +63,26 @@ __attribute__((noinline)) static long run_captured(const struct entry *entry, st
   return result;
 }
 
-__attribute__((noinline)) static long gate(PARAMETERS, const struct entry *entry) {
-  struct gate_call call = {entry->call, entry->signature, entry->treatment != IS_SHIELDED, {ARGUMENTS}};
+static inline long dispatch(const struct entry *entry, struct gate_call *call) {
   switch (tape_mode()) {
   case TAPE_WRITING:
-    return run_captured(entry, &call);
+    return run_captured(entry, call);
   case TAPE_READING:
-    return playback_call(&call);
+    return playback_call(call);
   default:
     capture_current = NULL;
-    return run(entry, &call);
+    return run(entry, call);
   }
+}
+
+__attribute__((noinline)) static long gate(PARAMETERS, const struct entry *entry) {
+  struct gate_call call = {entry->call, entry->signature, entry->treatment != IS_SHIELDED, {ARGUMENTS}};
+  const struct partrace_site *site = __partrace_tls.call_site;
+  long result = dispatch(entry, &call);
+  // Code that names no sites may call MPI next, with other buffers. The next site has the same line.
+  if (site && site->kind == PARTRACE_SITE_CALL && site->buffers)
+    __partrace_tls.call_site = site + 1;
+  return result;
 }
 
 #define DEFINE(name, callee, signature, treatment)                                                           \

@@ -37,7 +37,7 @@ static void mismatch(int rank) {
     if (rank == 0)
       MPI_Send(values, 1, MPI_INT, 1, 0, MPI_COMM_WORLD);
     else
-      MPI_Recv(values, 1, MPI_FLOAT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+      MPI_Recv(&(float){0}, 1, MPI_FLOAT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
   }
   // CHECK-DAG: ERROR: type-mismatch: MPI_INT is received as MPI_FLOAT
   // CHECK-DAG: SUMMARY: type-mismatch at {{.*}}command.c:[[@LINE-3]]:7 in mismatch, 3 times

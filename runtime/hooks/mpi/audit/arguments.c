@@ -28,7 +28,8 @@ bool arguments_check_handle(struct audit *audit, int index, const void *handle, 
                    (int)(uintptr_t)handle);
   const struct object *object = registry_find(handle);
   if (object && !object->references)
-    return audit_report(audit, (struct misuse){"invalid-argument", true, "it is freed", object->origin},
+    return audit_report(audit,
+                        (struct misuse){"invalid-argument", true, "it is freed", .origin = object->origin},
                         "argument %d, the %s, has been freed", index + 1, wanted->noun);
   if (object && object->kind != kind)
     return INVALID("argument %d is no %s, but a handle of another kind", index + 1, wanted->noun);
@@ -41,6 +42,14 @@ bool arguments_check_count(struct audit *audit, int index, int64_t count) {
 
 bool arguments_check_array(struct audit *audit, int index, int64_t length) {
   return length <= 0 || ARGUMENT(void *, index) || INVALID("argument %d is a null pointer", index + 1);
+}
+
+bool arguments_check_items(struct audit *audit, int index, int64_t length, size_t item_size) {
+  int64_t room = length > 1 ? variables_room(audit, index) : -1;
+  if (room >= 0 && room < length * (int64_t)item_size)
+    return INVALID("argument %d should have %" PRId64 " items, but has room for %zu", index + 1, length,
+                   (size_t)room / item_size);
+  return arguments_check_array(audit, index, length);
 }
 
 bool arguments_check_rank(struct audit *audit, int index, int rank, int size) {
@@ -56,19 +65,32 @@ static int array_length(const struct audit *audit, int index) {
 
 static bool check_counts(struct audit *audit, int index) {
   int length = array_length(audit, index);
-  bool is_valid = arguments_check_array(audit, index, length);
+  bool is_valid = arguments_check_items(audit, index, length, sizeof(int));
   for (int i = 0; is_valid && i < length; i++)
     is_valid = arguments_check_count(audit, index, ARGUMENT(const int *, index)[i]);
   return is_valid;
 }
 
 static bool check_requests(struct audit *audit, int index, int length) {
-  bool is_valid = arguments_check_array(audit, index, length);
-  for (int i = 0; is_valid && i < length; i++) {
-    MPI_Request request = ARGUMENT(MPI_Request *, index)[i];
-    is_valid = request == MPI_REQUEST_NULL || arguments_check_handle(audit, index, request, OBJECT_REQUEST);
+  static _Atomic uint64_t last_array;
+  uint64_t array = length > 1 ? ++last_array : 0;
+  if (!arguments_check_items(audit, index, length, sizeof(MPI_Request)))
+    return false;
+  for (int i = 0; i < length; i++) {
+    MPI_Request handle = ARGUMENT(MPI_Request *, index)[i];
+    if (handle == MPI_REQUEST_NULL)
+      continue;
+    struct object *request = array ? registry_find(handle) : NULL;
+    if (!request || !request->references || request->kind != OBJECT_REQUEST) {
+      if (!arguments_check_handle(audit, index, handle, OBJECT_REQUEST))
+        return false;
+    } else if (request->request.listed_at == array && request->request.is_active) {
+      return INVALID("argument %d has one request twice", index + 1);
+    } else {
+      request->request.listed_at = array;
+    }
   }
-  return is_valid;
+  return true;
 }
 
 static bool check_peer(struct audit *audit, int index, enum argument kind) {

@@ -104,7 +104,8 @@ bool audit_report(struct audit *audit, struct misuse misuse, const char *format,
                                           .text = text_of(text),
                                           .cause = text_of(misuse.cause ? misuse.cause : ""),
                                           .cause_thread = misuse.origin.thread,
-                                          .cause_tick = misuse.origin.tick});
+                                          .cause_tick = misuse.origin.tick,
+                                          .missing = misuse.missing});
   return false;
 }
 
@@ -223,6 +224,8 @@ static void conclude(struct audit *audit) {
     report_failure(audit);
   }
   requests_log_completed(audit);
+  if (loans_are_wanted())
+    turns_take(audit);
   if (audit->loan)
     loans_settle(audit);
   if (audit->communicator)
@@ -230,8 +233,12 @@ static void conclude(struct audit *audit) {
 }
 
 void audit_leave(struct hook *hook) {
+  if (loans_are_wanted())
+    remote_take_steps(false);
   if (current.hook == hook)
     conclude(&current);
+  if (loans_are_wanted())
+    remote_take_steps(true);
   current.hook = NULL;
   if (hook_replaying())
     replay_remarks(hook->thread);

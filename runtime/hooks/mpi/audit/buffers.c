@@ -1,6 +1,5 @@
 // Checks that buffers exist, are large enough as far as that can be seen, and do not overlap.
 #include "runtime/heap/heap.h"
-#include "runtime/heap/pool.h"
 #include "runtime/hooks/mpi/audit/rules.h"
 
 #include <inttypes.h>
@@ -34,23 +33,45 @@ static bool is_dense(const struct audit *audit, struct buffer buffer) {
   return (int64_t)(span.end - span.first) == buffer.count * buffer.type->type.size;
 }
 
-// Only a pointer to the start of a block tells which block is meant. A receive may never fill its buffer.
-static bool check_block(struct audit *audit, struct buffer buffer) {
-  const struct block_header *start = ARGUMENT(const struct block_header *, buffer.index);
-  if (!heap_owns(start - 1) || (uintptr_t)start % sizeof *start || start[-1].size_class >= CLASS_COUNT ||
-      (start[-1].next && !heap_owns(start[-1].next)) || !is_dense(audit, buffer) || buffer.offset ||
-      buffer.type->type.true_start)
+static bool may_fill_in_part(const struct audit *audit) {
+  enum call_id call = audit->call->call;
+  if (call == CALL_MPI_Sendrecv_replace)
+    return false;
+  return audit_find(audit, SOURCE, 0) >= 0 || audit_find(audit, FILE_HANDLE, 0) >= 0 ||
+         call == CALL_MPI_Mrecv || call == CALL_MPI_Imrecv;
+}
+
+// Displacements in bytes may lead to other variables.
+static bool check_room(struct audit *audit, struct buffer buffer) {
+  int64_t room = variables_room(audit, buffer.index);
+  int64_t needed = (int64_t)(span_of(audit, buffer).end - ARGUMENT(uintptr_t, buffer.index));
+  if (room == HEAP_NO_BLOCK || (room >= 0 && needed <= room))
     return true;
-  if (start[-1].state == BLOCK_FREE)
+  bool has_no_gaps = is_dense(audit, buffer) && !buffer.type->type.true_start;
+  bool starts_inside = buffer.type->type.true_start >= 0 &&
+                       buffer.type->type.true_start + buffer.type->type.true_extent <= room &&
+                       buffer.type->type.extent < room;
+  if ((buffer.type->type.is_scattered && !has_no_gaps && !starts_inside) ||
+      (buffer.offset && audit->rule->arguments[buffer.index] == TYPED))
+    return true;
+  if (room == HEAP_FREED_BLOCK)
     return INVALID("argument %d, the buffer, has been freed", buffer.index + 1);
-  int64_t bytes = buffer.count * buffer.type->type.size;
-  if (start[-1].state != BLOCK_IN_USE || bytes <= (int64_t)heap_usable_size(start))
-    return true;
-  bool is_error = !buffer.is_written || audit_find(audit, SOURCE, 0) < 0;
-  audit_report(audit, (struct misuse){"invalid-argument", .is_error = is_error},
-               "argument %d, the buffer, should have %" PRId64 " bytes, but its allocation has at most %zu",
-               buffer.index + 1, bytes, heap_usable_size(start));
+  bool is_error = !buffer.is_written || !may_fill_in_part(audit);
+  audit_report(audit,
+               (struct misuse){"invalid-argument", .is_error = is_error,
+                               .missing = !is_error && has_no_gaps ? needed - room : 0},
+               "argument %d, the buffer, should have %" PRId64 " bytes, but its %s has at most %" PRId64,
+               buffer.index + 1, needed,
+               heap_owns(ARGUMENT(void *, buffer.index)) ? "allocation" : "variable", room);
   return !is_error;
+}
+
+// What lies beyond the variable of a receive is not its buffer, unless a message is too long.
+static struct buffer cut_to_room(const struct audit *audit, struct buffer buffer) {
+  int64_t room = buffer.is_written && may_fill_in_part(audit) ? variables_room(audit, buffer.index) : -1;
+  if (room >= 0 && is_dense(audit, buffer) && room / buffer.type->type.size < buffer.count)
+    buffer.count = room / buffer.type->type.size;
+  return buffer;
 }
 
 bool buffers_check(struct audit *audit, struct buffer buffer) {
@@ -63,17 +84,19 @@ bool buffers_check(struct audit *audit, struct buffer buffer) {
     return INVALID("argument %d, the buffer, is %s", buffer.index + 1,
                    start ? "no address" : "a null pointer");
   struct span span = span_of(audit, buffer);
-  if (buffer.is_written && (int64_t)(span.end - span.first) < buffer.count * buffer.type->type.size)
+  if (buffer.is_written && ((int64_t)(span.end - span.first) < buffer.count * buffer.type->type.size ||
+                            types_overlaps(buffer.type)))
     return INVALID("argument %d, the buffer, receives data with a datatype whose parts overlap",
                    buffer.index + 1);
   if (loans_are_wanted())
-    loans_add(audit, buffer);
-  return check_block(audit, buffer);
+    loans_add(audit, cut_to_room(audit, buffer));
+  variables_check_type(audit, buffer);
+  return check_room(audit, buffer);
 }
 
 bool buffers_check_memory(struct audit *audit, int index, int64_t size) {
   return !size || (arguments_check_array(audit, index, size) &&
-                   check_block(audit, (struct buffer){index, 0, size, types_find(MPI_BYTE), false}));
+                   check_room(audit, (struct buffer){index, 0, size, types_find(MPI_BYTE), false}));
 }
 
 bool buffers_check_apart(struct audit *audit, struct buffer read, struct buffer written) {
@@ -83,6 +106,8 @@ bool buffers_check_apart(struct audit *audit, struct buffer read, struct buffer 
   struct span in = span_of(audit, written);
   bool overlap = out.first < in.end && in.first < out.end &&
                  (out.first == in.first || (is_dense(audit, read) && is_dense(audit, written)));
+  if (overlap && read.index != written.index)
+    overlap = out.first < span_of(audit, cut_to_room(audit, written)).end;
   if (overlap && read.index == written.index)
     return INVALID("argument %d, the buffer, receives blocks that overlap", read.index + 1);
   return !overlap || INVALID("the buffers in arguments %d and %d overlap", read.index + 1, written.index + 1);
@@ -95,6 +120,11 @@ void buffers_check_exchange(struct audit *audit) {
     buffers_check_apart(audit, buffers_at(audit, 0, false), buffers_at(audit, in, true));
 }
 
+void buffers_check_attachment(struct audit *audit) {
+  if (!audit->has_error)
+    buffers_check_memory(audit, 0, ARGUMENT(int, 1));
+}
+
 void buffers_attach(struct audit *audit) { attached_size = ARGUMENT(int, 1); }
 
 void buffers_detach(struct audit *audit) {
@@ -102,12 +132,24 @@ void buffers_detach(struct audit *audit) {
   attached_size = 0;
 }
 
-void buffers_check_room(struct audit *audit) {
-  struct buffer buffer = buffers_at(audit, 0, false);
-  if (audit->has_error || is_empty(buffer) || ARGUMENT(int, 3) == MPI_PROC_NULL)
-    return;
-  int64_t bytes = buffer.count * buffer.type->type.size;
+void buffers_check_attached(struct audit *audit, int64_t bytes) {
   if (bytes > attached_size)
     INVALID("the message has %" PRId64 " bytes, but MPI_Buffer_attach has given %" PRId64, bytes,
             attached_size);
+  else if (bytes && bytes + MPI_BSEND_OVERHEAD > attached_size)
+    SUSPECT("the attached buffer has no room for MPI_BSEND_OVERHEAD beside %" PRId64 " bytes", bytes);
+}
+
+static int64_t bytes_to_send(const struct audit *audit) {
+  struct buffer buffer = buffers_at(audit, 0, false);
+  return audit->has_error || is_empty(buffer) || ARGUMENT(int, 3) == MPI_PROC_NULL
+             ? 0
+             : buffer.count * buffer.type->type.size;
+}
+
+void buffers_check_room(struct audit *audit) { buffers_check_attached(audit, bytes_to_send(audit)); }
+
+void buffers_remember_size(struct audit *audit) {
+  if (audit->created)
+    audit->created->request.buffered_bytes = bytes_to_send(audit);
 }

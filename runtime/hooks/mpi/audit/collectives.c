@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { MAX_LISTED_PEERS = 256 };
+enum { MAX_LISTED_PEERS = 256, MAX_COMPARED_BLOCKS = 16 };
 
 // What goes one way.
 struct shares {
@@ -116,6 +116,24 @@ static struct buffer block_of(struct audit *audit, int index, int place, bool is
   return block;
 }
 
+// A nonblocking call owns its counts, displacements and datatypes too. Each has at least the size of an int.
+static bool check_list(struct audit *audit, int index, int count) {
+  if (!arguments_check_items(audit, index, count, sizeof(int)))
+    return false;
+  if (loans_are_wanted() && count > 0)
+    loans_add(audit, (struct buffer){index, 0, count, types_find(MPI_INT), false});
+  return true;
+}
+
+// Blocks that ascend need only be compared with the one before.
+static void check_apart(struct audit *audit, struct buffer last, struct buffer block, int place,
+                        bool *ascends) {
+  buffers_check_apart(audit, last, block);
+  *ascends &= !last.count || last.offset < block.offset;
+  for (int i = 0; !*ascends && place < MAX_COMPARED_BLOCKS && i < place && !audit->has_error; i++)
+    buffers_check_apart(audit, block_of(audit, block.index, i, true), block);
+}
+
 // Checks a buffer of `count` blocks. `peers` are their ranks in the communicator; null stands for all in
 // turn.
 static void add_blocks(struct exchange *exchange, struct shares *shares, int side, int count,
@@ -133,10 +151,11 @@ static void add_blocks(struct exchange *exchange, struct shares *shares, int sid
     return;
   }
   for (int i = index + 1; kind != EVEN && i <= index + (kind == TYPED ? 3 : 2); i++)
-    if (!arguments_check_array(audit, i, count))
+    if (!check_list(audit, i, count))
       return;
   bool is_listed = make_room(exchange, shares, count);
   struct buffer last = {0};
+  bool ascends = true;
   for (int i = 0; i < count && !audit->has_error; i++) {
     if (peers && peers[i] == MPI_PROC_NULL)
       continue;
@@ -149,7 +168,7 @@ static void add_blocks(struct exchange *exchange, struct shares *shares, int sid
     if (audit->has_error || !block.count || !buffers_check(audit, block))
       continue;
     if (is_written)
-      buffers_check_apart(audit, last, block);
+      check_apart(audit, last, block, peers ? 0 : i, &ascends);
     shares->first = last.count ? shares->first : block;
     last = block;
   }

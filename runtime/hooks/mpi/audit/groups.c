@@ -81,6 +81,12 @@ static int count_dimensions(const struct audit *audit) {
   return count;
 }
 
+void groups_check_coordinate_room(struct audit *audit) {
+  groups_check_member(audit);
+  if (can_check(audit) && ARGUMENT(int, 2) < count_dimensions(audit))
+    INVALID("argument 3 leaves room for %d of %d coordinates", ARGUMENT(int, 2), count_dimensions(audit));
+}
+
 void groups_check_coordinates(struct audit *audit) {
   int count = can_check(audit) ? count_dimensions(audit) : 0;
   if (!count || !arguments_check_array(audit, 1, count))

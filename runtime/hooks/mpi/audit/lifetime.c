@@ -25,7 +25,8 @@ static bool check_inactive(struct audit *audit) {
   PMPI_Initialized(&has_started);
   PMPI_Finalized(&has_ended);
   if (has_ended)
-    return audit_report(audit, (struct misuse){"call-order", true, end.site ? "MPI has ended" : NULL, end},
+    return audit_report(audit,
+                        (struct misuse){"call-order", true, end.site ? "MPI has ended" : NULL, .origin = end},
                         "it is called after MPI_Finalize");
   // MPI may have been started behind the wrappers' back.
   if (has_started || starts(audit->call->call))
@@ -35,7 +36,7 @@ static bool check_inactive(struct audit *audit) {
 
 static void check_other_thread(struct audit *audit) {
   enum call_id call = audit->call->call;
-  struct misuse misuse = {"thread-level", true, "the main thread initialises MPI", start};
+  struct misuse misuse = {"thread-level", true, "the main thread initialises MPI", .origin = start};
   if (call == CALL_MPI_Finalize) {
     audit_report(audit, misuse, "it is called by a thread other than the one that initialised MPI");
   } else if (thread_level < MPI_THREAD_SERIALIZED && call != CALL_MPI_Query_thread &&
@@ -51,11 +52,19 @@ bool lifetime_check(struct audit *audit) {
   if (!library.active)
     return check_inactive(audit);
   if (starts(audit->call->call))
-    return audit_report(audit, (struct misuse){"call-order", true, "MPI is initialised", start},
+    return audit_report(audit, (struct misuse){"call-order", true, "MPI is initialised", .origin = start},
                         "MPI is already initialised");
   if (audit->hook->thread->id != start.thread)
     check_other_thread(audit);
   return true;
+}
+
+int lifetime_thread_level(void) { return thread_level; }
+
+void lifetime_check_level(struct audit *audit) {
+  int level = ARGUMENT(int, 2);
+  if (level < MPI_THREAD_SINGLE || level > MPI_THREAD_MULTIPLE)
+    INVALID("argument 3, the level of thread support, is %d", level);
 }
 
 void lifetime_start(struct audit *audit) {
@@ -63,6 +72,7 @@ void lifetime_start(struct audit *audit) {
   PMPI_Query_thread(&thread_level);
   arguments_start();
   types_start();
+  remote_start();
   audit_remark(audit, EVENT_mpi_start, &(struct event_mpi_start){.thread_level = thread_level});
 }
 
@@ -72,14 +82,14 @@ static bool is_active_request(const struct object *object) {
 
 static void report_active_request(void *audit, const struct object *object) {
   if (is_active_request(object))
-    audit_report(audit, (struct misuse){"leak", true, "the request starts", object->origin},
+    audit_report(audit, (struct misuse){"leak", true, "the request starts", .origin = object->origin},
                  "a request of %s is never completed", call_descriptions[object->origin.call].name);
 }
 
 static void report_unfreed(void *audit, const struct object *object) {
   if (is_active_request(object))
     return;
-  audit_report(audit, (struct misuse){"leak", false, "it is made", object->origin},
+  audit_report(audit, (struct misuse){"leak", false, "it is made", .origin = object->origin},
                "the %s of %s is never %s", object_descriptions[object->kind].noun,
                call_descriptions[object->origin.call].name, object->kind == OBJECT_FILE ? "closed" : "freed");
 }

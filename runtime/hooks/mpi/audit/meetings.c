@@ -14,6 +14,7 @@ void meetings_log(struct audit *audit, struct event_mpi_meeting meeting) {
   if (audit->rule->arguments[audit->rule->argument_count - 1] == NEW + OBJECT_REQUEST)
     requests_name(audit);
   meeting.scope = meeting.scope ? meeting.scope : audit->communicator->id;
+  audit->meeting_scope = meeting.scope;
   meeting.request = audit->request_name;
   audit_remark(audit, EVENT_mpi_meeting, &meeting);
 }

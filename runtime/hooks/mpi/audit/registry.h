@@ -55,6 +55,8 @@ struct object {
       int64_t true_start;
       int64_t true_extent;
       unsigned class; // also of a derived type; 0 if it is not known
+      enum { OVERLAP_UNKNOWN, OVERLAP_NONE, OVERLAP_SOME } overlap;
+      bool is_scattered; // it has displacements in bytes, which may lead to other variables
       bool is_committed;
       bool is_defined; // the log has its signature
     } type;
@@ -62,8 +64,14 @@ struct object {
       unsigned classes; // that a predefined operation takes
     } op;
     struct {
-      uint64_t name;       // for remarks; 0 for a send or receive, whose operation has the number
-      unsigned late_count; // completions still to come that are for earlier uses of the handle
+      const void *block; // its memory, if that is a block of the heap
+    } window;
+    struct {
+      uint64_t name;          // for remarks; 0 for a send or receive, whose operation has the number
+      unsigned late_count;    // completions still to come that are for earlier uses of the handle
+      int64_t buffered_bytes; // of a persistent buffered send
+      uint64_t listed_at;     // the number of the last array of requests that had it
+      bool is_receive;        // and was never cancelled or seen to be complete
       bool is_persistent;
       bool is_active;
       bool is_collective;

@@ -59,7 +59,9 @@ static void add(struct audit *audit, MPI_Request handle) {
   struct object *request = audit->created = registry_add(handle, OBJECT_REQUEST, audit->origin);
   request->request.late_count = late_count;
   request->request.name = audit->request_name;
-  request->request.is_collective = audit->request_name;
+  request->request.is_collective = audit->meeting_scope;
+  request->request.is_receive =
+      audit->call->call == CALL_MPI_Irecv || audit->call->call == CALL_MPI_Recv_init;
   request->request.is_persistent = is_persistent(audit->call->call);
   set_active(request, !request->request.is_persistent);
 }
@@ -153,8 +155,10 @@ void requests_check_start(struct audit *audit) {
     if (array.handles[i] == MPI_REQUEST_NULL)
       INVALID("the request is MPI_REQUEST_NULL");
     else if (request && (!request->request.is_persistent || request->request.is_active))
-      audit_report(audit, (struct misuse){"invalid-argument", true, "it starts", request->origin},
+      audit_report(audit, (struct misuse){"invalid-argument", true, "it starts", .origin = request->origin},
                    "the request is %s", request->request.is_persistent ? "already active" : "not persistent");
+    else if (request)
+      buffers_check_attached(audit, request->request.buffered_bytes);
   }
 }
 
@@ -191,8 +195,14 @@ void requests_check_release(struct audit *audit) {
   if (handle == MPI_REQUEST_NULL)
     INVALID("the request is MPI_REQUEST_NULL");
   else if (request && request->request.is_collective)
-    audit_report(audit, (struct misuse){"invalid-argument", true, "it starts", request->origin},
+    audit_report(audit, (struct misuse){"invalid-argument", true, "it starts", .origin = request->origin},
                  "the request of a collective call can only be completed");
+  else if (request && audit->call->call == CALL_MPI_Cancel)
+    request->request.is_receive = false;
+  else if (request && request->request.is_receive && request->request.is_active)
+    audit_report(
+        audit, (struct misuse){"leak", false, "it starts", .origin = request->origin},
+        "the request of a receive is freed while it is active, so nothing tells when its data has come");
   if (request && audit->call->call == CALL_MPI_Request_free) {
     request->request.name = 0;
     audit->origin = audit_here(audit);
@@ -204,6 +214,7 @@ void requests_see(struct audit *audit) {
   struct object *request = find(ARGUMENT(MPI_Request, 0));
   if (!request || !*ARGUMENT(int *, 1))
     return;
+  request->request.is_receive = false;
   if (request->loans)
     loans_end(request, false);
   uint64_t name = name_of(ARGUMENT(MPI_Request, 0));

@@ -58,8 +58,9 @@ struct audit {
   MPI_Win window;
   struct object *created;
   struct object *freed;
-  struct loan *loan;     // the call's buffers, in a replay that looks for races
-  uint64_t request_name; // for the request that it makes, unless that is a send or receive
+  struct loan *loan;      // the call's buffers, in a replay that looks for races
+  uint64_t request_name;  // for the request that it makes, unless that is a send or receive
+  uint64_t meeting_scope; // 0 unless the call is collective
   int result;
   bool has_error;
 };
@@ -87,6 +88,7 @@ struct misuse {
   bool is_error;
   const char *cause; // what `origin` did; may be null
   struct origin origin;
+  int64_t missing; // as in the event
 };
 // Logs a misuse, and returns false.
 bool audit_report(struct audit *audit, struct misuse misuse, const char *format, ...)
@@ -99,6 +101,8 @@ void arguments_check(struct audit *audit);
 bool arguments_check_handle(struct audit *audit, int index, const void *handle, enum object_kind kind);
 bool arguments_check_count(struct audit *audit, int index, int64_t count);
 bool arguments_check_array(struct audit *audit, int index, int64_t length);
+// The same for an array that MPI reads in full.
+bool arguments_check_items(struct audit *audit, int index, int64_t length, size_t item_size);
 bool arguments_check_rank(struct audit *audit, int index, int rank, int size);
 void arguments_start(void);
 
@@ -115,7 +119,14 @@ bool buffers_check(struct audit *audit, struct buffer buffer);
 bool buffers_check_memory(struct audit *audit, int index, int64_t size);
 // That one call does not read and write the same bytes.
 bool buffers_check_apart(struct audit *audit, struct buffer read, struct buffer written);
+// For a buffered send of so many bytes.
+void buffers_check_attached(struct audit *audit, int64_t bytes);
 struct buffer buffers_at(const struct audit *audit, int index, bool is_written);
+
+// variables.c. The bytes from a pointer argument to the end of its variable or block, at most; HEAP_NO_BLOCK
+// or HEAP_FREED_BLOCK if there are none to tell.
+int64_t variables_room(const struct audit *audit, int index);
+void variables_check_type(struct audit *audit, struct buffer buffer);
 
 // types.c
 void types_start(void);
@@ -123,11 +134,16 @@ void types_start(void);
 bool types_check(struct audit *audit, int index, MPI_Datatype type);
 // Null if it is not known.
 const struct object *types_find(MPI_Datatype type);
+// The basic type of which it consists; null if there are several, or that is not known.
+const struct object *types_find_basic(const struct object *type);
+// Whether two parts of one element are known to share a byte.
+bool types_overlaps(const struct object *type);
 bool types_check_operation(struct audit *audit, MPI_Op op, MPI_Datatype type, bool is_one_sided);
 struct bytes types_name_operation(MPI_Op op);
 
 // lifetime.c. False if the call cannot be checked further.
 bool lifetime_check(struct audit *audit);
+int lifetime_thread_level(void);
 
 // requests.c
 void requests_add(struct audit *audit, MPI_Request handle);
@@ -148,9 +164,18 @@ void loans_end(struct object *request, bool is_freed);
 // MPI_ANY_SOURCE stands for all targets.
 void loans_end_at(struct object *window, int target);
 
+// remote.c. Loans end before a call's own buffers count as touched, and start afterwards.
+void remote_start(void);
+void remote_add_window(uint64_t window, uintptr_t base);
+void remote_take_steps(bool may_start);
+
+// turns.c. Once the call has returned.
+void turns_take(const struct audit *audit);
+
 // The steps that rules.def names.
-audit_step lifetime_start, lifetime_before_end, lifetime_end;
-audit_step buffers_attach, buffers_detach, buffers_check_room, buffers_check_exchange;
+audit_step lifetime_check_level, lifetime_start, lifetime_before_end, lifetime_end;
+audit_step buffers_check_attachment, buffers_remember_size, buffers_attach, buffers_detach,
+    buffers_check_room, buffers_check_exchange;
 audit_step types_derive, types_check_struct, types_derive_struct, types_check_subarray, types_check_commit,
     types_check_block_length, types_commit, types_forget_contents, types_check_local_reduction;
 audit_step requests_check_start, requests_start, requests_check_wait, requests_check_release, requests_see,
@@ -160,7 +185,8 @@ audit_step collectives_broadcast, collectives_gather, collectives_scatter, colle
 audit_step meetings_plain, meetings_split, meetings_create, meetings_cart, meetings_cart_sub, meetings_graph,
     meetings_dist_graph, meetings_intercomm;
 audit_step groups_check_ranks, groups_check_ranges, groups_check_translation, groups_check_subset,
-    groups_check_member, groups_check_coordinates, groups_check_direction, groups_check_dims;
+    groups_check_member, groups_check_coordinate_room, groups_check_coordinates, groups_check_direction,
+    groups_check_dims;
 audit_step windows_check_creation, windows_log_creation, windows_free, windows_fence, windows_lock,
     windows_lock_all, windows_name_target, windows_name_group, windows_access, windows_update_one,
     windows_complete;

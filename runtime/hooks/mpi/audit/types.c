@@ -3,6 +3,7 @@
 // A datatype's signature is the shortest unit that its creation shows it to repeat, so a vector of doubles
 // has the signature of one double. Only a struct of different types makes a new one, whose id hashes its
 // parts.
+#include "runtime/hooks/mpi/alone/layout.h"
 #include "runtime/hooks/mpi/audit/rules.h"
 #include "runtime/log/definitions.h"
 
@@ -123,6 +124,37 @@ const struct object *types_find(MPI_Datatype type) {
   return object && object->kind == OBJECT_TYPE && object->references ? object : NULL;
 }
 
+const struct object *types_find_basic(const struct object *type) {
+  uint64_t place = type->type.signature - 1;
+  if (place >= LENGTH(basic_types))
+    return NULL;
+  return type->entry.handle == basic_types[place].handle
+             ? type
+             : types_find((MPI_Datatype)basic_types[place].handle);
+}
+
+static int compare_runs(const void *left, const void *right) {
+  int64_t first = ((const struct run *)left)->offset;
+  int64_t second = ((const struct run *)right)->offset;
+  return (first > second) - (first < second);
+}
+
+// A program may make a large type for every message, so only small ones are taken apart.
+bool types_overlaps(const struct object *type) {
+  enum { LARGEST_EXAMINED = 256 };
+  if (type->name || type->type.size > LARGEST_EXAMINED || type->type.overlap != OVERLAP_UNKNOWN)
+    return type->type.overlap == OVERLAP_SOME;
+  struct layout layout = {0};
+  layout_add(&layout, 0, 1, (MPI_Datatype)type->entry.handle);
+  qsort(layout.runs, layout.count, sizeof *layout.runs, compare_runs);
+  bool overlaps = false;
+  for (size_t i = 1; i < layout.count; i++)
+    overlaps |= layout.runs[i - 1].offset + layout.runs[i - 1].size > layout.runs[i].offset;
+  free(layout.runs);
+  ((struct object *)type)->type.overlap = overlaps ? OVERLAP_SOME : OVERLAP_NONE;
+  return overlaps;
+}
+
 uint64_t audit_signature(const void *type) {
   const struct object *object = types_find((MPI_Datatype)type);
   return object ? object->type.signature : 0;
@@ -202,7 +234,8 @@ bool types_check(struct audit *audit, int index, MPI_Datatype type) {
   if (!object)
     return arguments_check_handle(audit, index, type, OBJECT_TYPE);
   return object->type.is_committed ||
-         audit_report(audit, (struct misuse){"invalid-argument", true, "it is made", object->origin},
+         audit_report(audit,
+                      (struct misuse){"invalid-argument", true, "it is made", .origin = object->origin},
                       "argument %d, the datatype, has not been committed", index + 1);
 }
 
@@ -213,6 +246,12 @@ static struct object *measure_created(struct audit *audit) {
   return audit->created;
 }
 
+static bool displaces_by_elements(enum call_id call) {
+  return call == CALL_MPI_Type_dup || call == CALL_MPI_Type_contiguous || call == CALL_MPI_Type_vector ||
+         call == CALL_MPI_Type_indexed || call == CALL_MPI_Type_create_indexed_block ||
+         call == CALL_MPI_Type_create_subarray || call == CALL_MPI_Type_create_darray;
+}
+
 void types_derive(struct audit *audit) {
   const struct object *part = define(audit, ARGUMENT(MPI_Datatype, audit_find(audit, ANY_TYPE, 0)));
   struct object *whole = measure_created(audit);
@@ -220,14 +259,17 @@ void types_derive(struct audit *audit) {
     return;
   whole->type.signature = part ? part->type.signature : 0;
   whole->type.class = part ? part->type.class : 0;
+  whole->type.is_scattered = !part || part->type.is_scattered || !displaces_by_elements(audit->call->call);
   // A duplicate is committed if the original is.
   whole->type.is_committed = audit->call->call == CALL_MPI_Type_dup && (!part || part->type.is_committed);
 }
 
 void types_derive_struct(struct audit *audit) {
-  if (measure_created(audit))
-    combine(audit, audit->created, ARGUMENT(int, 0), ARGUMENT(const int *, 1),
-            ARGUMENT(const MPI_Datatype *, 3));
+  if (!measure_created(audit))
+    return;
+  audit->created->type.is_scattered = true;
+  combine(audit, audit->created, ARGUMENT(int, 0), ARGUMENT(const int *, 1),
+          ARGUMENT(const MPI_Datatype *, 3));
 }
 
 void types_check_struct(struct audit *audit) {

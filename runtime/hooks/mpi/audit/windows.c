@@ -1,4 +1,5 @@
 // The arguments of one-sided calls, and the remarks from which their epochs and targets are checked.
+#include "runtime/heap/heap.h"
 #include "runtime/hooks/mpi/audit/rules.h"
 #include "runtime/hooks/mpi/window.h"
 #include "runtime/log/definitions.h"
@@ -32,6 +33,9 @@ void windows_log_creation(struct audit *audit) {
     event.size = ARGUMENT(int64_t, size);
     event.unit = ARGUMENT(int, size + 1);
   }
+  if (audit->created && size > 0 && event.size && heap_find_room((void *)event.base) >= 0)
+    audit->created->window.block = (void *)event.base;
+  remote_add_window(event.window, event.base);
   audit_remark(audit, EVENT_mpi_window, &event);
 }
 
@@ -41,7 +45,19 @@ static void log_meeting(struct audit *audit, const char *terms) {
                                                  .terms = text_of(terms)});
 }
 
-void windows_free(struct audit *audit) { log_meeting(audit, ""); }
+// It is wrong at MPI_Win_free too, but no implementation uses the memory then.
+static void check_memory_lasts(struct audit *audit, bool is_error) {
+  const struct object *window = audit->has_error ? NULL : registry_find(audit->window);
+  if (window && window->window.block && heap_find_room(window->window.block) == HEAP_FREED_BLOCK)
+    audit_report(
+        audit, (struct misuse){"invalid-argument", is_error, "the window is made", .origin = window->origin},
+        "the window's memory has been freed");
+}
+
+void windows_free(struct audit *audit) {
+  check_memory_lasts(audit, false);
+  log_meeting(audit, "");
+}
 
 static int check_assertion(struct audit *audit, int index, int allowed) {
   int assertion = ARGUMENT(int, index);
@@ -60,6 +76,7 @@ void windows_fence(struct audit *audit) {
                                       "MPI_MODE_NOPRECEDE and MPI_MODE_NOSUCCEED"};
   int assertion =
       check_assertion(audit, 0, ASSERT_NO_PRECEDE | ASSERT_NO_PUT | ASSERT_NO_STORE | ASSERT_NO_SUCCEED);
+  check_memory_lasts(audit, true);
   log_meeting(audit, terms[!!(assertion & ASSERT_NO_PRECEDE) + (2 * !!(assertion & ASSERT_NO_SUCCEED))]);
   if (assertion)
     log_epoch(audit, (struct event_mpi_epoch){.assertion = assertion});
@@ -152,6 +169,9 @@ void windows_access(struct audit *audit) {
     buffers_check_apart(audit, buffers_at(audit, 0, false), buffers_at(audit, result, true));
   event.sent_signature = sends ? signature_of(buffers_at(audit, 0, false)) : 0;
   event.received_signature = result >= 0 ? signature_of(buffers_at(audit, result, true)) : 0;
+  if (audit->call->call == CALL_MPI_Rget || audit->call->call == CALL_MPI_Rget_accumulate)
+    requests_name(audit);
+  event.request = audit->request_name;
   log_access(audit, buffers_at(audit, target + 1, false), event);
 }
 
