@@ -56,6 +56,8 @@ static void add(struct audit *audit, MPI_Request handle) {
   // With several threads, the completion of the handle's last use may not have been noted yet.
   struct object *earlier = library.multiple ? find(handle) : NULL;
   unsigned late_count = earlier ? earlier->request.late_count + 1 : 0;
+  if (earlier && earlier->loans)
+    loans_end(earlier, true);
   struct object *request = audit->created = registry_add(handle, OBJECT_REQUEST, audit->origin);
   request->request.late_count = late_count;
   request->request.name = audit->request_name;
@@ -70,6 +72,9 @@ static void complete(struct audit *audit, const void *handle, bool is_freed) {
   struct object *request = find(handle);
   if (!request)
     return;
+  // A late completion cannot be told from that of the present use. Ending a loan early only hides a race.
+  if (request->loans)
+    loans_end(request, is_freed);
   if (is_freed && request->request.late_count) {
     request->request.late_count--;
     return;
@@ -77,8 +82,6 @@ static void complete(struct audit *audit, const void *handle, bool is_freed) {
   if (request->request.name)
     note_completed(request->request.name);
   set_active(request, false);
-  if (request->loans)
-    loans_end(request, is_freed);
   if (is_freed) {
     request->references = 0;
     request->origin = audit->origin;
