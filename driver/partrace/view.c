@@ -5,6 +5,7 @@
 #include "driver/partrace/replay/pilot.h"
 #include "driver/partrace/spec_view.h"
 #include "viewer-export/analysis/performance/critical_path.h"
+#include "viewer-export/trace/contents.h"
 
 enum { MOST_EVENTS_WITH_PATH = 5 * 1000 * 1000 };
 
@@ -56,7 +57,7 @@ static const struct {
     {"functions-reset", .words = "ctl --reset"},
 };
 
-static void list_tools(struct viewer_tool *tools, const struct trace *trace) {
+static void list_tools(struct viewer_tool *tools, const char *folder) {
   g_autofree char *self = launch_own_path();
   for (size_t i = 0; i < G_N_ELEMENTS(tool_table); i++) {
     g_autoptr(GStrvBuilder) command = g_strv_builder_new();
@@ -67,7 +68,7 @@ static void list_tools(struct viewer_tool *tools, const struct trace *trace) {
       g_strv_builder_add_many(command, "--spec", given.spec, NULL);
     if (tool_table[i].takes_launcher && given.launcher)
       g_strv_builder_add_many(command, "--launcher", given.launcher, NULL);
-    g_strv_builder_add_many(command, "--json", trace->folder, NULL);
+    g_strv_builder_add_many(command, "--json", folder, NULL);
     tools[i] =
         (struct viewer_tool){tool_table[i].name, g_strv_builder_end(command), tool_table[i].value_option};
   }
@@ -129,17 +130,28 @@ static void check_spec(void) {
   specification_free(specification);
 }
 
+// Null unless the trace keeps an index. That one is large and has opened before, so the URL need not wait.
+static char *find_indexed_folder(const char *path) {
+  path = path ? path : COMMAND_DEFAULT_TRACE;
+  g_autofree char *index = g_build_filename(path, TRACE_VIEW_INDEX_FILE, NULL);
+  return g_file_test(index, G_FILE_TEST_IS_REGULAR) ? realpath(path, NULL) : NULL;
+}
+
 static int run(char **operands) {
   if (given.spec)
     check_spec();
   struct viewer_tool tools[G_N_ELEMENTS(tool_table) + 1] = {0};
-  struct viewer_options viewer_options = {parse_port(), tools, .add_overlays = add_overlays,
+  struct viewer_options viewer_options = {.port = parse_port(),
+                                          .tools = tools,
+                                          .add_overlays = add_overlays,
                                           .edition = given.spec            ? NULL
                                                      : given.critical_path ? "critical path"
                                                                            : "",
                                           .has_spec = given.spec};
-  struct trace *trace = command_open_trace(operands[0]);
-  list_tools(tools, trace);
+  g_autofree char *indexed = given.replay ? NULL : find_indexed_folder(operands[0]);
+  struct trace *trace = indexed ? NULL : command_open_trace(operands[0]);
+  viewer_options.folder = indexed ? indexed : trace->folder;
+  list_tools(tools, viewer_options.folder);
   struct viewer_replay replay = {0};
   if (given.replay) {
     struct session_request request = {trace, .launcher = given.launcher};

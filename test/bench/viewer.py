@@ -5,6 +5,7 @@ Times in the page run from a key press, or from the start of loading, until the 
 """
 
 import argparse
+import contextlib
 import os
 import re
 import statistics
@@ -79,6 +80,23 @@ def page_megabytes(browser):
     return max(kilobytes(pid, "status", "VmHWM") for pid in found.split()) * 1024 / 1e6
 
 
+def await_rest(browser):
+    """Chromium goes on starting for a second after it first answers, which is no part of the viewer's time."""
+
+    def used():
+        members = subprocess.check_output(["pgrep", "-g", str(browser.process.pid)], text=True).split()
+        return sum(cpu_seconds(pid) for pid in members)
+
+    def is_at_rest():
+        with contextlib.suppress(OSError):
+            before = used()
+            time.sleep(0.5)
+            return 0 <= used() - before < 0.01
+        return False
+
+    wait_for(is_at_rest, "Chromium to come to rest")
+
+
 def measure_moves(browser, name):
     times = []
     for key in MOVES:
@@ -102,6 +120,7 @@ def measure_trace(trace):
             "Server while indexing, MiB": f"{kilobytes(viewer.process.pid, 'status', 'VmHWM') * 1024 / MIB:.0f}",
         }
     with Browser() as browser:
+        await_rest(browser)
         start = time.monotonic()
         with Viewer(trace) as viewer:
             browser.send("Page.navigate", url=viewer.url)

@@ -1,5 +1,5 @@
 // The web viewer: an index of one trace, a server on the loopback interface, and the page that it serves.
-// All of it runs in the calling thread.
+// All of it runs in the calling thread, but for the opening of a large trace.
 #ifndef PARTRACE_VIEWER_VIEWER_H
 #define PARTRACE_VIEWER_VIEWER_H
 
@@ -42,6 +42,7 @@ struct viewer_replay {
 };
 
 struct viewer_options {
+  const char *folder;                 // absolute; used only if viewer_start is given no trace
   uint16_t port;                      // 0 for any
   const struct viewer_tool *tools;    // ends with a null name
   const struct viewer_replay *replay; // may be null
@@ -54,7 +55,7 @@ struct viewer_options {
 
 struct viewer;
 
-// Starts to listen. The viewer takes the trace over.
+// Starts to listen. The viewer takes the trace over; without one, it opens the folder while the page loads.
 struct viewer *viewer_start(struct trace *trace, const struct viewer_options *options, GError **error);
 const char *viewer_url(const struct viewer *viewer);
 // A URL that leads there once, for a browser's command line, which other users can read.

@@ -200,6 +200,11 @@ function reveal(event) {
     update({ scroll: Math.max(0, Math.round(row.top - canvas.clientHeight / 2)) });
 }
 
+function fitWidth() {
+  canvas.style.width = `${scroller.clientWidth - byId("tree").offsetWidth}px`;
+  byId("chart").style.setProperty("--plot-width", canvas.style.width);
+}
+
 export function startChart() {
   watch(["generation", "opened", "closed", "threads", "matchingThreads"], layOut);
   watch(["scroll"], () => knownScroll !== state.scroll && layOut());
@@ -210,9 +215,9 @@ export function startChart() {
     if (scroll !== knownScroll) update({ scroll: (knownScroll = scroll) });
     showVisibleRows();
   };
+  fitWidth();
   new ResizeObserver(() => {
-    canvas.style.width = `${scroller.clientWidth - byId("tree").offsetWidth}px`;
-    byId("chart").style.setProperty("--plot-width", canvas.style.width);
+    fitWidth();
     showVisibleRows();
   }).observe(scroller);
   canvas.onpointerdown = drag;

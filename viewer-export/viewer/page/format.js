@@ -49,7 +49,7 @@ export function instant(time, step) {
 }
 
 /** @param {number} value */
-export const whole = (value) => Math.round(value).toLocaleString("en-US");
+export const whole = (value) => String(Math.round(value)).replace(/\B(?=(\d{3})+$)/g, ",");
 
 /** @param {number} value @param {string} noun */
 export const count = (value, noun) => `${whole(value)} ${noun}${value === 1 ? "" : noun.endsWith("s") ? "es" : "s"}`;

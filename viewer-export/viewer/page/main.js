@@ -22,6 +22,7 @@ import { startSource } from "./source.js";
 import { restore, state, update } from "./state.js";
 /** @import {Description, Status} from "./types.js" */
 
+const LOADING_POLL_MILLISECONDS = 40;
 const BUSY_POLL_MILLISECONDS = 150;
 const IDLE_POLL_MILLISECONDS = 2000;
 
@@ -80,5 +81,6 @@ for (;;) {
     byId("offline").hidden = isBusy;
     if (!isBusy) console.error(error);
   }
-  await sleep(isBusy && !document.hidden ? BUSY_POLL_MILLISECONDS : IDLE_POLL_MILLISECONDS);
+  const interval = state.generation ? BUSY_POLL_MILLISECONDS : LOADING_POLL_MILLISECONDS;
+  await sleep(isBusy && !document.hidden ? interval : IDLE_POLL_MILLISECONDS);
 }

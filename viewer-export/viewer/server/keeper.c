@@ -10,6 +10,7 @@
 #include "viewer-export/viewer/server/standing.h"
 
 #include <glib/gstdio.h>
+#include <stdatomic.h>
 #include <time.h>
 
 // A smaller trace is indexed in a moment, and keeps no index.
@@ -60,6 +61,41 @@ static void note_progress(void *context, const char *work, uint64_t done, uint64
     g_set_error_literal(keeper->error, G_FILE_ERROR, G_FILE_ERROR_INTR, "interrupted");
 }
 
+struct errand {
+  void (*work)(struct keeper *keeper);
+  struct keeper *keeper;
+  atomic_bool is_done;
+};
+
+static void *run_errand(void *untyped) {
+  struct errand *errand = untyped;
+  errand->work(errand->keeper);
+  errand->is_done = true;
+  return NULL;
+}
+
+// For work that reports no progress. Until the keeper is ready, no request touches its trace or index.
+static void serve_during(struct keeper *keeper, void (*work)(struct keeper *keeper)) {
+  enum { PAUSE_MICROSECONDS = 1000 };
+  struct errand errand = {work, keeper, false};
+  GThread *thread = g_thread_try_new("opening", run_errand, &errand, NULL);
+  if (!thread) {
+    work(keeper);
+    return;
+  }
+  while (!errand.is_done && keeper->pause(keeper->context))
+    g_usleep(PAUSE_MICROSECONDS);
+  g_thread_join(thread);
+}
+
+static void open_trace(struct keeper *keeper) {
+  keeper->trace = trace_open(keeper->options->folder, keeper->error);
+}
+
+static void load_index(struct keeper *keeper) {
+  keeper->index = stored_index_load(keeper->trace, keeper->options->edition);
+}
+
 static struct blocks *open_temporary_blocks(GError **error) {
   g_autofree char *path = NULL;
   int descriptor = g_file_open_tmp("partrace-view-XXXXXX", &path, error);
@@ -99,7 +135,8 @@ static bool open_ended(struct keeper *keeper, GError **error) {
   const struct trace *trace = keeper->trace;
   const char *edition = keeper->options->edition;
   bool is_kept = edition && count_events(trace) >= LEAST_STORED_EVENTS;
-  keeper->index = is_kept ? stored_index_load(trace, edition) : NULL;
+  if (is_kept)
+    serve_during(keeper, load_index);
   if (keeper->index)
     return true;
   struct blocks *draft = is_kept ? stored_index_draft(trace) : NULL;
@@ -170,6 +207,12 @@ static bool open_live(struct keeper *keeper, GError **error) {
 bool keeper_open(struct keeper *keeper, GError **error) {
   keeper->error = error;
   keeper->work = "opening the trace";
+  if (!keeper->trace) {
+    serve_during(keeper, open_trace);
+    if (!keeper->trace)
+      return false;
+    clocks_correct(keeper->trace);
+  }
   keeper->end = keeper->trace->duration;
   progress_redirect(note_progress, keeper);
   keeper->is_ready = outcome_is_running(keeper->trace) ? open_live(keeper, error) : open_ended(keeper, error);

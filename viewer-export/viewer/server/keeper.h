@@ -6,7 +6,7 @@
 #include "viewer-export/viewer/viewer.h"
 
 struct keeper {
-  struct trace *trace;
+  struct trace *trace; // keeper_open opens it, if it is null
   const struct viewer_options *options;
   // Called now and then during a long build, which stops if it returns false.
   bool (*pause)(void *context);

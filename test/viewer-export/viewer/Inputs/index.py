@@ -132,3 +132,9 @@ assert view_again(answers)
 index.write_bytes(index.read_bytes()[:-1000])
 assert not view_again(answers), "a damaged index is built anew"
 assert [path.name for path in Path("threads").glob("view*")] == ["view.index"]
+
+Path("threads/rank-0.log").write_text("This is no longer a log of any kind.\n")
+damaged = subprocess.run(
+    ["partrace", "view", "--no-open", "threads"], capture_output=True, text=True, timeout=60, check=False
+)
+assert damaged.returncode == 65 and "is corrupt" in damaged.stderr, damaged
