@@ -219,11 +219,12 @@ class Browser:
         box = self.box(selector, text)
         self.click_at(box["x"] + min(box["width"] / 2, 150), box["y"] + box["height"] / 2)
 
-    def press(self, *keys):
+    def press(self, *keys, settles=True):
         for key in keys:
             self.send("Input.dispatchKeyEvent", type="keyDown", key=key)
             self.send("Input.dispatchKeyEvent", type="keyUp", key=key)
-        self.settle()
+        if settles:
+            self.settle()
 
     def type(self, selector, text):
         self.evaluate(f"document.querySelector({json.dumps(selector)}).select()")

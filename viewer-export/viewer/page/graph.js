@@ -3,7 +3,7 @@ import { ask, complain, oneAtATime, runTool } from "./api.js";
 import { stepCursor, togglePlay } from "./cursor.js";
 import { assign, byId, fill, shape } from "./dom.js";
 import { count, instant } from "./format.js";
-import { layOut } from "./layout.js";
+import { bendOf, layOut } from "./layout.js";
 import { select } from "./navigate.js";
 import { categoryColour, categoryStyle, inkOn } from "./palette.js";
 import { cursorTime, placesBy, processTitle, run, visibleRange } from "./run.js";
@@ -11,10 +11,12 @@ import { state, update, watch } from "./state.js";
 import { describeCycle } from "./story.js";
 import { learnNames, nameOf } from "./variables.js";
 import { WaitGraph } from "./waits.js";
+/** @import {Point} from "./layout.js" */
 /** @import {Topology} from "./types.js" */
 /** @import {GraphEdge, GraphNode} from "./waits.js" */
 
 const LEAST_CAPTIONED_RADIUS = 11;
+const LEAST_CAPTIONED_EDGE = 100;
 const LONGEST_CAPTION = 26;
 // More threads than this that wait at one place show only by their colour.
 const LARGEST_CROWD = 48;
@@ -62,10 +64,8 @@ function drawNode(node, radius) {
   );
 }
 
-/** Edges between threads bow to their left, so that two opposite ones stay apart. @param {GraphEdge} edge @param {number} radius */
-function drawEdge({ from, to, kind, isInCycle, progress, caption }, radius) {
-  const bow = from.kind === "thread" && to.kind === "thread" ? (kind === "message" ? 0.16 : 0.08) : 0;
-  const bend = { x: (from.x + to.x) / 2 + (to.y - from.y) * bow, y: (from.y + to.y) / 2 - (to.x - from.x) * bow };
+/** @param {GraphEdge} edge @param {Point} bend @param {number} radius */
+function drawEdge({ from, to, kind, isInCycle, progress, caption }, bend, radius) {
   const [start, end] = [from, to].map(({ x, y }) => {
     const step = (radius * 1.25) / (Math.hypot(bend.x - x, bend.y - y) || 1);
     return { x: x + (bend.x - x) * step, y: y + (bend.y - y) * step };
@@ -82,7 +82,8 @@ function drawEdge({ from, to, kind, isInCycle, progress, caption }, radius) {
   });
   const { x, y } = along(progress ?? 0.5);
   if (progress !== undefined) group.append(shape("circle", { cx: x, cy: y, r: Math.max(2, radius / 3) }));
-  const text = caption ?? (isInCycle && (kind === "held" ? "held by" : "waits for"));
+  const isLong = Math.hypot(to.x - from.x, to.y - from.y) > LEAST_CAPTIONED_EDGE;
+  const text = caption ?? (isInCycle && isLong && (kind === "held" ? "held by" : "waits for"));
   if (text && radius >= LEAST_CAPTIONED_RADIUS)
     group.append(shape("text", { class: "caption", x, y: y + (caption ? -10 : 4) }, text));
   return group;
@@ -134,8 +135,9 @@ const show = oneAtATime(async () => {
   const crowds = placesBy(edges, (edge) => edge.to);
   const isLegible = (/** @type {GraphEdge} */ edge) =>
     edge.isInCycle || (crowds.get(edge.to)?.length ?? 0) <= LARGEST_CROWD;
+  const obstacles = radius < LEAST_CAPTIONED_RADIUS ? [] : [...graph.nodes.values()];
   stage.classList.toggle("dense", radius < LEAST_CAPTIONED_RADIUS);
-  fill(edgeLayer, ...edges.filter(isLegible).map((edge) => drawEdge(edge, radius)));
+  fill(edgeLayer, ...edges.filter(isLegible).map((edge) => drawEdge(edge, bendOf(edge, obstacles, radius), radius)));
   const nodes = new Map([...graph.nodes.values()].map((node) => [node.id, drawNode(node, radius)]));
   for (const [id, old] of shownNodes) if (!nodes.has(id)) old.remove();
   for (const [id, node] of nodes) if (!shownNodes.has(id)) nodeLayer.append(node);

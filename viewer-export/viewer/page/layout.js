@@ -132,6 +132,26 @@ function findRoom(wish, taken, area, gap) {
 }
 
 /**
+ * The control point of an edge's curve. Edges between threads bow to their left, so that two opposite ones stay
+ * apart, and any edge bows around a node that would seem to be part of it.
+ * @param {GraphEdge} edge @param {GraphNode[]} obstacles @param {number} radius
+ */
+export function bendOf({ from, to, kind }, obstacles, radius) {
+  const [right, down] = [to.x - from.x, to.y - from.y];
+  const length = Math.hypot(right, down) || 1;
+  const usual = from.kind === "thread" && to.kind === "thread" ? (kind === "message" ? 0.16 : 0.08) : 0;
+  const isClear = (/** @type {number} */ bow) =>
+    obstacles.every((node) => {
+      const along = ((node.x - from.x) * right + (node.y - from.y) * down) / length ** 2;
+      const aside = ((node.x - from.x) * down - (node.y - from.y) * right) / length;
+      const isBeside = node !== from && node !== to && along > 0 && along < 1;
+      return !isBeside || Math.abs(aside - 2 * along * (1 - along) * bow * length) > 1.4 * radius;
+    });
+  const bow = [0, 0.15, 0.3, -0.3, 0.45].map((more) => usual + more).find(isClear) ?? usual;
+  return { x: (from.x + to.x) / 2 + down * bow, y: (from.y + to.y) / 2 - right * bow };
+}
+
+/**
  * Sets the nodes' places. Returns the ranks' boxes, the topology's edges, and the radius that a thread may have.
  * @param {WaitGraph} graph @param {number} width @param {number} height @param {Topology | null} topology
  */

@@ -152,7 +152,7 @@ export class WaitGraph {
       to,
       kind: "message",
       progress,
-      caption: size(link.bytes ?? 0),
+      caption: link.bytes || run.importedFrom === null ? size(link.bytes ?? 0) : run.labels[link.label].name,
     });
   }
 

@@ -119,7 +119,7 @@ def check_graph(browser, viewer):
     browser.expect("#graph-time", "in flight")
 
     def time():
-        return int(browser.evaluate("document.querySelector('#graph-stage').dataset.time"))
+        return float(browser.evaluate("document.querySelector('#graph-stage').dataset.time"))
 
     edges = sorted(
         itertools.chain(*(c.values() for c in sql("rung", "select start, end from calls where kind = 'call'")))
@@ -128,9 +128,14 @@ def check_graph(browser, viewer):
     assert time() == next(edge for edge in edges if edge > message["send_time"] + 1)
     browser.click("#graph-back")
     assert time() == max(edge for edge in edges if edge <= message["send_time"] + 1)
-    start = time()
-    browser.press("p")
-    wait_for(lambda: time() > start, "the cursor to move")
+
+    # In a view this narrow, playing never reaches the end, and the page never settles.
+    start = message["send_time"]
+    browser.evaluate(f"location.hash = 'tab=graph&cursor={start}&from={start}&to={start + 1000}'")
+    wait_for(lambda: browser.shown_range() == (start, start + 1000), "the narrow view")
+    browser.press("p", settles=False)
+    browser.expect("#graph-play", "Pause")
+    wait_for(lambda: time() > start + 1, "the cursor to move")
     browser.press("p")
     browser.expect("#graph-play", "Play")
 
@@ -162,7 +167,9 @@ def check_tables(browser):
 
     browser.press("Escape", "0", "5")
     assert {"resident memory", "cores in use", "step"} <= set(attributes(browser, "#panels canvas", "data-counter"))
-    browser.click('[data-counter="resident memory"]')
+    box = browser.box('[data-counter="resident memory"]')
+    share = middle(calls("usleep", 2)[2]) / browser.shown_range()[1]
+    browser.click_at(box["x"] + box["width"] * share, box["y"] + box["height"] / 2)
     browser.expect("#details", "thread")
 
 

@@ -61,7 +61,9 @@ def check_press_outlasts_drawing(browser):
 
 def check_late_answers(browser):
     with Viewer("rung") as viewer:
-        browser.open(viewer.url)
+        browser.open(f"{viewer.url}#tab=findings")
+        browser.expect("#check-by-replay")  # findings that came later would move the overview's rows
+        browser.click("#tab-overview")
         check_later_actions_stand(browser)
         check_no_key_is_lost(browser, viewer)
         check_press_outlasts_drawing(browser)

@@ -58,6 +58,7 @@ def follow(browser, viewer, job, audit):
     browser.expect("#verdict", "Deadlock")
     browser.click("#check-again")
     browser.expect(".finding .badge", "deadlock")
+    assert viewer.ask("findings") == {}, "a check of a running job must not pass for that of the whole"
     check_deadlock(browser)
     assert job.poll() is None
     browser.click('[data-node="0.5"] circle')
