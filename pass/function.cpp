@@ -8,6 +8,7 @@
 #include "pass/lowering.h"
 #include "pass/mpi_buffers.h"
 #include "pass/openmp.h"
+#include "pass/plain_sections.h"
 #include "pass/processor.h"
 #include "pass/solo.h"
 
@@ -24,6 +25,7 @@ namespace {
 struct Call {
   CallBase *instruction;
   const DILocation *location;
+  bool beginsPlainSection;
 };
 
 // Each point is an instruction of the original code, before which a sequence goes.
@@ -86,7 +88,7 @@ SmallVector<Instruction *> planLightLoops(Function &function, TargetLibraryInfo 
   return headers;
 }
 
-TickPlan planTicks(Function &function, const TargetLibraryInfo &library, const TailCalls &tailCalls) {
+TickPlan planTicks(Function &function, const TargetLibraryInfo &library, ModuleFacts &facts) {
   TickPlan plan;
   plan.entry = &*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca();
   planLoops(function, library, plan);
@@ -95,7 +97,7 @@ TickPlan planTicks(Function &function, const TargetLibraryInfo &library, const T
       plan.nonLocalArrivals.push_back(startOf(block));
     Instruction *terminator = block.getTerminator();
     auto *exit = dyn_cast<ReturnInst>(terminator);
-    CallInst *tailCall = exit ? tailCalls.keptBefore(*exit) : nullptr;
+    CallInst *tailCall = exit ? facts.tailCalls.keptBefore(*exit) : nullptr;
     if (exit)
       plan.leaves.push_back(tailCall ? tailCall : terminator);
     if ((exit && !tailCall) || isa<ResumeInst>(terminator))
@@ -104,7 +106,7 @@ TickPlan planTicks(Function &function, const TargetLibraryInfo &library, const T
       if (!suspends(instruction, library))
         continue;
       auto &call = cast<CallBase>(instruction);
-      plan.calls.push_back({&call, sourceLocation(call)});
+      plan.calls.push_back({&call, sourceLocation(call), beginsPlainSection(call, facts.coverage)});
       if (&call != tailCall)
         planCall(call, plan);
     }
@@ -129,8 +131,11 @@ void rewrite(Emitter &emitter, SiteTable &sites, const TickPlan &ticks, const Ch
   for (const Check &check : checks.checks)
     if (!check.update)
       emitter.check(check);
-  for (const auto &[call, location] : ticks.calls)
-    emitter.suspend(call, mayLeaveModule(*call) ? addCallSite(sites, *call, location) : nullptr);
+  for (const auto &[call, location, isPlain] : ticks.calls)
+    if (isPlain)
+      emitter.suspend(call, sites.add(PARTRACE_SITE_CALL, location, PARTRACE_PLAIN_SECTION));
+    else
+      emitter.suspend(call, mayLeaveModule(*call) ? addCallSite(sites, *call, location) : nullptr);
   for (Instruction *point : ticks.exits)
     emitter.suspend(point);
   // Last, since these replace loaded values that other checks may have as their pointers.
@@ -152,9 +157,9 @@ void rewriteLight(Emitter &emitter, SiteTable &sites, const TickPlan &ticks, con
   if (isTimed)
     for (Instruction *point : ticks.leaves)
       emitter.leave(point);
-  for (const auto &[call, location] : ticks.calls)
-    if (mayLeaveModule(*call))
-      emitter.nameCall(call, addCallSite(sites, *call, location));
+  for (const Call &call : ticks.calls)
+    if (mayLeaveModule(*call.instruction))
+      emitter.nameCall(call.instruction, addCallSite(sites, *call.instruction, call.location));
   // Last, so that nothing comes between an access and its suspend.
   for (const Check &check : checks.checks) {
     const bool isCall =
@@ -194,7 +199,7 @@ void instrumentFunction(Function &function, TargetLibraryInfo &library, ModuleFa
   CheckFilter filter(facts.coverage);
   const Strips strips = isLight ? Strips() : cutIntoStrips(function, library, filter, sites);
   const CheckPlan checks = planChecks(function, library, filter, !isLight);
-  TickPlan ticks = planTicks(function, library, facts.tailCalls);
+  TickPlan ticks = planTicks(function, library, facts);
   if (isLight)
     ticks.loopHeaders = planLightLoops(function, library);
   erase_if(ticks.loopHeaders,

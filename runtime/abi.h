@@ -95,6 +95,10 @@ enum partrace_site_kind {
   PARTRACE_SITE_BUFFER,
 };
 
+// The `size` of a CALL site that takes an OpenMP lock, if only checked plain accesses come before its
+// release.
+enum { PARTRACE_PLAIN_SECTION = 1 };
+
 // BUFFER sites follow the CALL site of an MPI function, and say what its arguments point to. The `size` of
 // each is its element times PARTRACE_BUFFER_ARGUMENTS, plus the argument's index.
 enum { PARTRACE_BUFFER_ARGUMENTS = 16 };

@@ -1,6 +1,7 @@
 // The memory model of C11. Replay shows a load after the store that it reads, and before the next one.
 #include "runtime/races/accesses.h"
 #include "runtime/races/objects.h"
+#include "runtime/races/sections.h"
 
 static void fence(struct checker *self, uint32_t order) {
   if (order & PARTRACE_ORDER_ACQUIRES)
@@ -51,6 +52,8 @@ static void write_value(struct checker *self, uintptr_t address, uint32_t order)
 }
 
 static void read_value(struct checker *self, const struct partrace_range *range, uint32_t order) {
+  if (!sections_may_be_scheduled)
+    sections_may_be_scheduled = true;
   objects_read_range((uintptr_t)range->address, range->size,
                      order & PARTRACE_ORDER_ACQUIRES ? &self->strand->clock : &self->strand->relaxed);
 }

@@ -2,6 +2,7 @@
 #include "runtime/hooks/hook.h"
 #include "runtime/races/checker.h"
 #include "runtime/races/objects.h"
+#include "runtime/races/sections.h"
 
 #include <errno.h>
 #include <string.h>
@@ -72,10 +73,11 @@ static void send_output(struct checker *self) {
   objects_unlock(object);
 }
 
+static bool is_openmp(enum call_id call) { return strncmp(call_descriptions[call].name, "omp_", 4) == 0; }
+
 // OpenMP's locks exclude only the threads of one team of a league.
-static uintptr_t name_of_lock(const struct checker *self, const struct hook *hook) {
-  bool is_openmp = strncmp(call_descriptions[hook->call].name, "omp_", 4) == 0;
-  return (uintptr_t)hook->object + (is_openmp ? (uintptr_t)self->scope->league_member << LEAGUE_SHIFT : 0);
+static uintptr_t name_of_openmp_lock(const struct checker *self, const struct hook *hook) {
+  return (uintptr_t)hook->object + ((uintptr_t)self->scope->league_member << LEAGUE_SHIFT);
 }
 
 // Returns the call that took it.
@@ -91,9 +93,12 @@ static enum call_id let_go(struct checker *self, const void *address) {
 }
 
 static void lock(struct checker *self, const struct hook *hook, enum call_role role) {
-  acquire(self, name_of_lock(self, hook), RELEASED);
+  if (is_openmp(hook->call))
+    sections_enter(self, name_of_openmp_lock(self, hook), hook->site);
+  else
+    acquire(self, (uintptr_t)hook->object, RELEASED);
   if (role == ROLE_write_lock)
-    acquire(self, name_of_lock(self, hook), GATHERED);
+    acquire(self, (uintptr_t)hook->object, GATHERED);
   if (self->held_count < HELD_LOCKS)
     self->held[self->held_count++] = (struct held_lock){hook->object, hook->site, hook->call};
   self->scope->has_claimed |= hook->call != CALL_omp_ordered;
@@ -101,7 +106,10 @@ static void lock(struct checker *self, const struct hook *hook, enum call_role r
 
 static void unlock(struct checker *self, const struct hook *hook) {
   bool was_reading = call_descriptions[let_go(self, hook->object)].role == ROLE_read_lock;
-  release(self, name_of_lock(self, hook), was_reading ? GATHERED : RELEASED);
+  if (is_openmp(hook->call))
+    sections_leave(self, name_of_openmp_lock(self, hook));
+  else
+    release(self, (uintptr_t)hook->object, was_reading ? GATHERED : RELEASED);
 }
 
 static void pass_reduction_lock(struct checker *self, const struct hook *hook) {

@@ -97,8 +97,10 @@ struct checker {
   bool is_worker;
   bool has_noted_load; // among its repeats
   bool has_known_thread;
-  bool has_doubted; // in its latest step from one state to another
-  uint16_t token;   // of the loan that it makes
+  bool has_doubted;        // in its latest step from one state to another
+  bool may_overtake;       // the earlier plain sections of its lock
+  uint16_t token;          // of the loan that it makes, or of its plain section
+  uintptr_t plain_section; // its lock; see sections.h
   uint32_t lane;
   // It holds the numbers of states. Beside `flags`, its stores would stall the wider loads of that.
   _Atomic bool is_busy;

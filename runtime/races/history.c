@@ -3,6 +3,7 @@
 #include "runtime/os/system.h"
 #include "runtime/os/vectors.h"
 #include "runtime/races/report.h"
+#include "runtime/races/sections.h"
 #include "runtime/races/widening.h"
 
 #include <link.h>
@@ -155,6 +156,11 @@ static bool meet(struct checker *self, const struct state *state, const struct r
   uint8_t earlier = record->access.flags;
   uint8_t later = added->access.flags;
   enum verdict verdict = judge(self, state, record, later, granule);
+  if (self->may_overtake && verdict != ORDERED && conflict(earlier, later) &&
+      (record->token == SECTIONS_TOKEN || widening_made(record))) {
+    vectors_keep_during(sections_follow_earlier, self);
+    verdict = judge(self, state, record, later, granule);
+  }
   if (verdict == UNORDERED && conflict(earlier, later)) {
     uintptr_t address = granule + (unsigned)__builtin_ctz(record->access.bytes & added->access.bytes);
     if (widening_made(record) || widening_made(added)) {

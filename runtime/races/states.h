@@ -25,7 +25,7 @@ struct record {
     struct {
       uint32_t epoch;
       uint16_t slot;
-      uint16_t token; // of a loan
+      uint16_t token; // of a loan or a plain section
     };
     uint64_t moment;
   };
