@@ -202,6 +202,15 @@ static void write_state(void *context, const struct model_state *state) {
   end_line(&line);
 }
 
+// Joins a message's details if an earlier call posted its receive. A link has no other place for that.
+static void add_posting(struct line *line, const struct model_link *link) {
+  if (link->kind != MODEL_MESSAGE || link->to.since >= link->to.entered)
+    return;
+  line->cursor--;
+  put_alias(line, "posted_before=", link->to.time - link->to.since);
+  *line->cursor++ = '"';
+}
+
 static void write_link(void *context, const struct model_link *link) {
   struct paje *paje = context;
   struct caption caption;
@@ -219,6 +228,7 @@ static void write_link(void *context, const struct model_link *link) {
     if (!is_arrival) {
       put_alias(&line, "", link->bytes);
       put_details(&line, &caption);
+      add_posting(&line, link);
     }
     end_line(&line);
   }

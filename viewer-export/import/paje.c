@@ -12,6 +12,7 @@
 struct half_link {
   struct import_arrow arrow;
   const char *value;
+  uint64_t posted_before; // its arrival
   bool has_start;
 };
 
@@ -221,7 +222,7 @@ static void add_link(struct paje *paje, const struct half_link *link) {
     staging_omit(paje->staging, "links of containers that have no states");
     return;
   }
-  arrow.posted = arrow.to.time;
+  arrow.posted = arrow.to.time - (int64_t)MIN(link->posted_before, (uint64_t)MAX(arrow.to.time, 0));
   if (is_message(paje, &arrow))
     relations_add_message(paje->staging, arrow);
   else
@@ -253,6 +254,8 @@ static void read_link(struct paje *paje) {
     link.arrow.tag = (int64_t)(number_detail(paje, "tag") + number_field(paje, PAJE_Tag));
   if (find_detail(paje, "communicator"))
     link.arrow.communicator = number_detail(paje, "communicator");
+  if (is_start)
+    link.posted_before = number_detail(paje, "posted_before");
   if (known) {
     add_link(paje, &link);
     g_hash_table_remove(paje->links, key);
