@@ -244,13 +244,87 @@ moving:
 
 specifications:
   summary: State what the program should do, and find where a run departs from it
-  questions: write a spec file, specification, expected pattern or order, topology, neighbours, protocol, model, activities
+  questions: write or draft a spec file, specification, protocol, YAML
   text: |
     A spec file names events, and gives the topology, the pattern of each loop, conditions that are errors,
     and a model of activities. spec drafts one from a good run.
   example: |
     partrace spec partrace/ring-1 > draft.yaml
     partrace check --no-replay --spec draft.yaml partrace/ring-1
+
+spec-events:
+  summary: Name events in a spec file, and declare your own sends and receives
+  questions: abstract named events, home-made messaging layer, queue between threads, channel, as send or receive, condition
+  text: |
+    Under events, each name takes a call, function, region, mark, counter or imported type, and may add where,
+    an SQL condition. With `as: send` and `as: receive`, events pair up in each channel and get peers and
+    arrows. peer, channel, bytes and tag are SQL expressions; without them, the first lock taken is the channel.
+  example: |
+    echo 'events: {shift: {call: MPI_Sendrecv, where: bytes > 0}}' > events.yaml
+    partrace check --no-replay --spec events.yaml partrace/ring-1
+
+spec-topology:
+  summary: Say in a spec file who may talk to whom
+  questions: topology, ring, line, grid, torus, tree, hypercube, star, graph, neighbours, neighbors, roles, members, Graphviz
+  text: |
+    kind is ring, line, grid, torus, tree, hypercube, star or graph, with dims, arity, center or edges. It
+    names the neighbours: left and right; north, south, west and east; parent and children; dim0 and so on.
+    members gives the mapping, and over chooses ranks or threads. What the file leaves open comes from
+    MPI_Cart_create or a graph communicator. A message between others than neighbours is a finding.
+  example: |
+    echo 'topology: {kind: ring}' > topology.yaml
+    partrace report --spec topology.yaml --topology dot partrace/ring-1
+
+spec-loops:
+  summary: Give the expected order of events in a spec file
+  questions: loops, pattern syntax grammar, sequence, choice, repetition, any order, forbid, departure, iteration
+  text: |
+    A loop has a pattern, and may have ranks, role or threads, and events to forbid. `a b` is a sequence,
+    `a | b` a choice, `a & b` both in any order; `a*`, `a+`, `a?` and `a{2,4}` repeat. `a(right)` names the
+    peer, `a(children)` is once with each, and `a(same)` has the peer of the event before. Events that the
+    pattern does not name are skipped, as are neighbours that are missing at a border.
+  example: |
+    echo '{events: {shift: MPI_Sendrecv}, topology: ring, loops: {rounds: shift(right)+}}' > loops.yaml
+    partrace check --no-replay --spec loops.yaml partrace/ring-1
+
+spec-errors:
+  summary: Name conditions in a spec file that must never hold
+  questions: own user-defined errors, assertion, mismatched-sizes, mismatched-pairs
+  text: |
+    Under errors, each name takes a table of sql and a condition, where, and may add a severity and a message.
+    Two are ready: mismatched-sizes finds a message whose size differs from what its receive asked for, and
+    mismatched-pairs a send with no receive or a receive with no send.
+  example: |
+    echo 'errors: {large: {table: messages, where: sent_bytes > 1e9}, mismatched-pairs: }' > errors.yaml
+    partrace check --no-replay --spec errors.yaml partrace/ring-1
+
+spec-model:
+  summary: Trace a program's phases with no source edit, and test their order
+  questions: model, activities, phases, model-driven instrumentation, overlap
+  text: |
+    Under model, activities maps each name to a function, a loop (FILE:LINE) or lines (FILE:FIRST-LAST), and
+    order is a pattern of them, in which `a & b` may overlap. The trace carries the model, so check needs no file.
+  example: |
+    echo 'model: {activities: {whole: {function: main}}, order: whole}' > phases.yaml
+    pclang -fparallel-trace-model=phases.yaml -O2 app.c -o phased
+    ./phased
+    partrace check --only model
+
+annotating:
+  summary: Name regions, moments, values and threads in the source
+  questions: partrace.h, partrace_begin, partrace_end, partrace_mark, partrace_counter, partrace_thread_name, annotate
+  text: |
+    Include <partrace.h>. partrace_begin(name) and partrace_end() enclose a region, partrace_mark(name) notes a
+    moment, partrace_counter(name, value) a value, and partrace_thread_name(name) names the calling thread.
+  example: partrace sql 'SELECT name, count(*) FROM marks GROUP BY name'
+
+recording-options:
+  summary: Change how a run is recorded
+  questions: PARTRACE_OPTIONS, environment variable, keys, settings, configure the recorder
+  text: |
+    PARTRACE_OPTIONS holds key=value pairs, separated by whitespace; quotes work. help=1 lists the keys, and
+    explain describes each. An unknown key stops the program before main, with status 64.
+  example: PARTRACE_OPTIONS='root=traces keep=failed' ./app
 
 rules:
   summary: Add your own rules to advise

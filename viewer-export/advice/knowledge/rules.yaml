@@ -78,7 +78,7 @@ found:
   evidence: "Findings of this kind in the last check: {count}"
   next: partrace explain {kind}
   view: The findings of `partrace view {trace}` lead to the moment and the line
-  alternative: "`partrace check {trace}` prints each with the command that stops gdb on it"
+  alternative: "`partrace check {trace}`, with the same --spec if it had one, prints each with the command that stops gdb on it"
 
 imbalanced:
   about: One rank or thread has much more work than the others
