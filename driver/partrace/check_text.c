@@ -72,7 +72,7 @@ static void append_summary(GString *out, const struct finding *finding) {
       finding->locations->len ? finding_source(finding->locations->pdata[0]) : NULL;
   if (source)
     text_append_position(g_string_append(out, " at "), source->file, source->line, source->column);
-  if (source && source->function)
+  if (source && source->function && *source->function)
     text_append(g_string_append(out, " in "), source->function, -1);
   if (finding->count > 1)
     g_string_append_printf(out, ", %" PRIu64 " times", finding->count);

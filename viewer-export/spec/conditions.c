@@ -1,6 +1,7 @@
 #include "viewer-export/spec/conditions.h"
 
 #include "viewer-export/spec/file/nodes.h"
+#include "viewer-export/spec/function_names.h"
 
 static const char **list_tables(void) {
   const char **names = g_new0(const char *, TABLE_COUNT + 1);
@@ -27,6 +28,14 @@ const char *table_column_or(enum table_id table, const char *column, const char 
   return table_has_column(table, column) ? column : otherwise;
 }
 
+static const char *hint_at_syntax(const char *rest) {
+  if (*rest == '&' || *rest == '!')
+    return "; SQL has AND, OR and NOT";
+  return g_regex_match_simple("^[0-9.]+[A-Za-z]", rest, 0, 0)
+             ? "; times are in nanoseconds, and sizes in bytes"
+             : "";
+}
+
 static bool explain(const struct spec_node *node, size_t offset, enum table_id table, const char *message,
                     GError **error) {
   static const char no_column[] = "no such column: ";
@@ -36,14 +45,19 @@ static bool explain(const struct spec_node *node, size_t offset, enum table_id t
     return spec_fail_unknown(node, offset, "table", message + strlen(no_table), names, error);
   }
   if (!g_str_has_prefix(message, no_column))
-    return spec_fail_inside(node, offset, error, "this is not one SQL expression: %.200s", message);
+    return spec_fail_inside(node, offset, error, "this is not one SQL expression: %.200s%s", message,
+                            hint_at_syntax(node->text + offset));
   g_autoptr(GPtrArray) names = g_ptr_array_new();
   for (const struct table_column *each = table_descriptions[table].columns; each->name; each++)
     g_ptr_array_add(names, (gpointer)each->name);
   g_ptr_array_add(names, NULL);
   g_autofree char *what = g_strdup_printf("column of %s", table_descriptions[table].name);
-  return spec_fail_unknown(node, offset, what, message + strlen(no_column), (const char **)names->pdata,
-                           error);
+  const char *word = message + strlen(no_column);
+  g_autofree char *before = g_strndup(node->text, offset);
+  spec_fail_unknown(node, offset, what, word, (const char **)names->pdata, error);
+  if (g_str_has_suffix(g_strchomp(before), "="))
+    spec_add_hint(error, " A text needs quotes, like '%.200s'", word);
+  return false;
 }
 
 static bool compile(sqlite3 *database, enum table_id table, const struct spec_node *node, bool in_brackets,
@@ -56,7 +70,11 @@ static bool compile(sqlite3 *database, enum table_id table, const struct spec_no
   gint64 old_limit = sqlite3_hard_heap_limit64(sqlite3_memory_used() + CONDITION_MAX_MEMORY);
   int status = sqlite3_prepare_v2(database, query->str, -1, &statement, NULL);
   sqlite3_hard_heap_limit64(old_limit);
+  int parameter_count = sqlite3_bind_parameter_count(statement);
   sqlite3_finalize(statement);
+  if (parameter_count)
+    return spec_fail(node, error,
+                     "nothing gives a value to a parameter like ?, :name or $name; write the value");
   int offset = CLAMP(sqlite3_error_offset(database) - start, 0, (int)strlen(node->text));
   return status == SQLITE_OK || explain(node, (size_t)offset, table, sqlite3_errmsg(database), error);
 }
@@ -84,6 +102,25 @@ void condition_append_name(GString *query, const char *column, const char *text)
                                                      column, text, column, text);
   g_string_append(query, test);
   sqlite3_free(test);
+}
+
+void condition_append_function(GString *query, const char *text) {
+  condition_append_name(g_string_append_c(query, '('), "name", text);
+  char *test =
+      sqlite3_mprintf(" OR (kind = 'function' AND instr(name, '(') AND fits_function(%Q, name)))", text);
+  g_string_append(query, test);
+  sqlite3_free(test);
+}
+
+static void fits_function(sqlite3_context *context, int count G_GNUC_UNUSED, sqlite3_value **values) {
+  const char *text = (const char *)sqlite3_value_text(values[0]);
+  const char *name = (const char *)sqlite3_value_text(values[1]);
+  sqlite3_result_int(context, text && name && function_name_fits(text, name));
+}
+
+void conditions_prepare(struct tables *tables) {
+  sqlite3_create_function(tables_database(tables), "fits_function", 2, SQLITE_UTF8 | SQLITE_DETERMINISTIC,
+                          NULL, fits_function, NULL, NULL);
 }
 
 static unsigned allow_seconds(const struct trace *trace) {

@@ -20,6 +20,9 @@ bool condition_check(struct tables *tables, enum table_id table, const struct sp
 void condition_append(GString *query, const struct spec_node *node, const char *otherwise);
 // Appends a test of whether the column has the text, which may be a glob, or names it as a C++ function.
 void condition_append_name(GString *query, const char *column, const char *text);
+// The same for the names of `calls`, where a C++ function has several. Its tables must have been prepared.
+void condition_append_function(GString *query, const char *text);
+void conditions_prepare(struct tables *tables);
 
 bool table_has_column(enum table_id table, const char *column);
 // The column's name if the table has it, and else `otherwise`.

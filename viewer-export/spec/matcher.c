@@ -98,14 +98,26 @@ static struct term *combine_all(struct matcher *matcher, enum pattern_kind kind,
   return whole;
 }
 
+static struct term *with_peer(struct matcher *matcher, const struct pattern_part *event, int peer) {
+  return intern(matcher, (struct term){PATTERN_EVENT, .item = {event, peer}});
+}
+
+static struct term *with_each(struct matcher *matcher, const struct pattern_part *event,
+                              const GArray *peers) {
+  GPtrArray *terms = g_ptr_array_new();
+  for (guint i = 0; peers && i < peers->len; i++)
+    g_ptr_array_add(terms, with_peer(matcher, event, g_array_index(peers, int, i)));
+  return combine_all(matcher, PATTERN_ANY_ORDER, terms);
+}
+
 static struct term *bind(struct matcher *matcher, const struct pattern_part *event,
                          struct matcher_binding binding) {
-  GPtrArray *terms = g_ptr_array_new();
-  for (guint i = 0; i < (binding.each ? binding.each->len : 1); i++) {
-    struct matcher_item item = {event, binding.each ? g_array_index(binding.each, int, i) : -1};
-    g_ptr_array_add(terms, intern(matcher, (struct term){PATTERN_EVENT, .item = item}));
-  }
-  struct term *term = combine_all(matcher, PATTERN_ANY_ORDER, terms);
+  struct term *term =
+      binding.each ? with_each(matcher, event, binding.each) : with_peer(matcher, event, MATCHER_ANY_PEER);
+  struct term *again = repeat(matcher, with_each(matcher, event, binding.again), 0, 1, false);
+  struct term *missing =
+      repeat(matcher, with_peer(matcher, event, MATCHER_NO_PEER), 0, binding.missing, false);
+  term = combine(matcher, PATTERN_ANY_ORDER, term, combine(matcher, PATTERN_ANY_ORDER, again, missing));
   return binding.is_optional ? combine(matcher, PATTERN_CHOICE, term, NULL) : term;
 }
 

@@ -8,7 +8,9 @@
 // How many ways to read the events so far it keeps.
 enum { MATCHER_MAX_READINGS = 4096 };
 
-// An event of the pattern, and the one peer that it is for, or else -1.
+enum { MATCHER_ANY_PEER = -1, MATCHER_NO_PEER = -2 };
+
+// An event of the pattern, and the one peer that it is for, or else one of the above.
 struct matcher_item {
   const struct pattern_part *event;
   int peer;
@@ -18,6 +20,9 @@ struct matcher_item {
 struct matcher_binding {
   bool is_optional;
   const GArray *each; // of int: it happens once for each of these peers, in any order; may be null
+  // With `each`, it may also happen once more for all of these, and so many times with no peer.
+  const GArray *again;
+  guint missing;
 };
 
 typedef bool matcher_test(void *context, struct matcher_item item);

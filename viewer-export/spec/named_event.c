@@ -27,7 +27,11 @@ static bool select_by(struct named_event *event, enum table_id table, const char
   for (guint i = 0; i < texts->len; i++) {
     const struct spec_node *text = texts->pdata[i];
     event->selector = event->selector ? event->selector : text;
-    condition_append_name(g_string_append(test, " OR "), column, text->text);
+    g_string_append(test, " OR ");
+    if (table == TABLE_calls && g_str_equal(column, "name"))
+      condition_append_function(test, text->text);
+    else
+      condition_append_name(test, column, text->text);
   }
   g_free(event->tests[table]);
   event->tests[table] = g_string_free(g_string_append_c(test, ')'), false);
@@ -123,6 +127,7 @@ bool named_event_read(struct named_event *event, const struct spec_node *node, s
     if (!select_by(event, TABLE_calls, "name", node, error))
       return false;
     event->direction = infer_direction(node);
+    event->functions = node;
     return true;
   }
   if (!spec_expect_map(node, "an event",
@@ -130,6 +135,13 @@ bool named_event_read(struct named_event *event, const struct spec_node *node, s
                                   DIRECTION_KEYS, "peer", "to", "from", "channel", "key", "bytes", "tag"),
                        error))
     return false;
+  const char *const *alike[] = {SPEC_WORDS("peer", "to", "from"), SPEC_WORDS("channel", "key"),
+                                SPEC_WORDS("mark", "marks"), SPEC_WORDS("function", "functions"),
+                                SPEC_WORDS(DIRECTION_KEYS)};
+  for (size_t i = 0; i < G_N_ELEMENTS(alike); i++)
+    if (!spec_expect_one(node, alike[i], error))
+      return false;
+  event->functions = spec_get_any(node, SPEC_WORDS("function", "functions", "call", "calls"));
   event->where = spec_get(node, "where");
   event->peer = spec_get_any(node, SPEC_WORDS("peer", "to", "from"));
   event->channel = spec_get_any(node, SPEC_WORDS("channel", "key"));

@@ -52,6 +52,10 @@ static bool read_loop(const struct specification *specification, struct loop *lo
                        SPEC_WORDS("pattern", "ranks", "rank", "threads", "thread", "role", "roles", "forbid"),
                        error))
     return false;
+  if (!spec_expect_one(node, SPEC_WORDS("ranks", "rank"), error) ||
+      !spec_expect_one(node, SPEC_WORDS("threads", "thread"), error) ||
+      !spec_expect_one(node, SPEC_WORDS("role", "roles"), error))
+    return false;
   const struct spec_node *text = is_bare ? node : spec_get(node, "pattern");
   if (!text)
     return spec_fail(loop->name, error, "loop '%.200s' needs a pattern", loop->name->text);
@@ -119,6 +123,10 @@ static bool choose_table(struct error_rule *rule, const struct spec_node *name, 
 static bool read_rule(struct error_rule *rule, const struct spec_node *node, struct tables *tables,
                       GError **error) {
   rule->severity = SEVERITY_ERROR;
+  if (node->shape == SPEC_TEXT && strpbrk(node->text, "<=>(")) {
+    rule->where = node;
+    return choose_table(rule, NULL, tables, error) && condition_check(tables, rule->table, node, error);
+  }
   if (node->shape == SPEC_TEXT && !g_strv_contains(SPEC_WORDS("true", "yes"), node->text))
     return use_ready(rule, node, error);
   if (node->shape == SPEC_TEXT || node->shape == SPEC_NOTHING)
@@ -142,7 +150,8 @@ static bool read_rule(struct error_rule *rule, const struct spec_node *node, str
 static bool read_rules(struct specification *specification, struct tables *tables, GError **error) {
   const struct spec_node *section = spec_get(specification->document->root, "errors");
   bool is_list = section && section->shape == SPEC_LIST;
-  if ((!is_list && !spec_expect_map(section, "`errors`", NULL, error)) || !check_size(section, error))
+  bool is_text = section && section->shape == SPEC_TEXT;
+  if ((is_text && !spec_expect_map(section, "`errors`", NULL, error)) || !check_size(section, error))
     return false;
   for (guint i = 0; section && i < section->items->len; i++) {
     struct error_rule *rule = append(specification->rules);

@@ -15,8 +15,9 @@ enum direction { DIRECTION_NONE, DIRECTION_SEND, DIRECTION_RECEIVE };
 
 struct named_event {
   const struct spec_node *name;
-  const struct spec_node *selector; // the first call, mark or type that it names
-  char *tests[TABLE_COUNT];         // which rows of each table it may be; null for none
+  const struct spec_node *selector;  // the first call, mark or type that it names
+  const struct spec_node *functions; // the name or names that may be those of functions
+  char *tests[TABLE_COUNT];          // which rows of each table it may be; null for none
   enum direction direction;
   bool is_declared;  // the file gives its direction, so it pairs up
   bool is_forbidden; // in some loop, so a good run may lack it

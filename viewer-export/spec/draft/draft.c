@@ -18,18 +18,41 @@ void draft_append_text(GString *out, const char *text) {
   g_string_append_c(out, '"');
 }
 
-char *draft_write(const struct trace *trace, GError **error) {
-  g_autoptr(GString) text =
-      g_string_new("# Drafted from one run. Loosen whatever may differ in another good run.\n");
-  g_autoptr(GString) errors = g_string_new(NULL);
-  if (!draft_events(trace, text, errors, error))
-    return NULL;
-  struct specification *events = specification_read(spec_parse("draft", text->str, text->len, error), error);
-  struct run *run = events && events->events->len ? run_open(events, trace, error) : NULL;
-  bool is_whole = run && draft_topology(run, text, error);
+// Only threads that use a queue are in its topology, so the others must have nothing of interest.
+static bool leaves_out_threads(const struct run *run) {
+  for (guint i = 0; i < run->occurrences->len; i++) {
+    const struct occurrence *occurrence = run_occurrence(run, i);
+    const char *name = run->specification->event_names[occurrence->event];
+    if (run_position(run, party_of(occurrence->thread)) < 0 && !g_str_has_suffix(name, "_create") &&
+        !g_str_has_suffix(name, "_join"))
+      return true;
+  }
+  return false;
+}
+
+static char *complete(const struct trace *trace, const char *events, const char *queues, GString *errors,
+                      GError **error) {
+  g_autoptr(GString) text = g_string_append(g_string_new(events), queues);
+  struct specification *specification =
+      specification_read(spec_parse("draft", text->str, text->len, error), error);
+  struct run *run =
+      specification && specification->events->len ? run_open(specification, trace, error) : NULL;
+  bool is_whole = run && !(*queues && leaves_out_threads(run)) && draft_topology(run, text, error) &&
+                  draft_message_errors(run, errors, error);
   if (is_whole)
     draft_loops(run, text);
   g_clear_pointer(&run, run_close);
-  g_clear_pointer(&events, specification_free);
-  return is_whole ? g_strconcat(text->str, errors->str, NULL) : NULL;
+  g_clear_pointer(&specification, specification_free);
+  return is_whole ? g_strconcat(text->str, errors->len ? "errors:\n" : "", errors->str, NULL) : NULL;
+}
+
+char *draft_write(const struct trace *trace, GError **error) {
+  g_autoptr(GString) events =
+      g_string_new("# Drafted from one run. Loosen whatever may differ in another good run.\n");
+  g_autoptr(GString) queues = g_string_new(NULL);
+  g_autoptr(GString) errors = g_string_new(NULL);
+  if (!draft_events(trace, events, queues, errors, error))
+    return NULL;
+  char *text = complete(trace, events->str, queues->str, errors, error);
+  return text || *error || !queues->len ? text : complete(trace, events->str, "", errors, error);
 }

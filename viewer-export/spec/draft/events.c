@@ -18,6 +18,23 @@ static const char *const choices[] = {
     "'condition_broadcast') UNION SELECT 'call', name, NULL FROM calls WHERE role IN ('barrier', 'omp_fork')",
     "SELECT DISTINCT 'function', name, NULL FROM calls WHERE kind = 'function' ORDER BY 2"};
 
+// Two functions serve a queue if the first signals a condition, and they release each lock equally often, the
+// first ahead of the second. With several takers on one lock, who gets an item would be a matter of chance.
+static const char queues_query[] =
+    "WITH uses AS (SELECT object, function, name, count(*) AS count, min(start) AS first, max(start) AS "
+    "last, "
+    "min(thread) AS lowest, max(thread) AS highest, count(*) OVER (PARTITION BY function) AS locks, "
+    "count(*) OVER (PARTITION BY object) AS users "
+    "FROM calls WHERE role = 'unlock' AND function NOT NULL GROUP BY 1, 2), "
+    "queues AS (SELECT put.name, put.function AS put, get.function AS get FROM uses put JOIN uses get "
+    "USING (object, count, locks, users) WHERE users = 2 AND count > 1 AND put.first < get.first AND "
+    "put.last < get.last AND get.lowest = get.highest AND NOT (put.lowest = get.lowest AND put.highest = "
+    "get.lowest) "
+    "AND put.function IN (SELECT function FROM calls WHERE role IN ('condition_signal', "
+    "'condition_broadcast')) "
+    "GROUP BY 2, 3 HAVING count(*) = locks) "
+    "SELECT name, put, 'send' FROM queues UNION SELECT name, get, 'receive' FROM queues ORDER BY 3 DESC, 2";
+
 struct listing {
   GString *text;
   GString *calls; // as an SQL list
@@ -52,7 +69,21 @@ static void take_event(void *context, sqlite3_stmt *row) {
   sqlite3_free(quoted);
 }
 
-bool draft_events(const struct trace *trace, GString *text, GString *errors, GError **error) {
+// The release of the lock stands for the function, which may be inlined, or too frequent to be timed.
+static void take_queue_end(void *context, sqlite3_stmt *row) {
+  const struct listing *listing = context;
+  const char *direction = row_text(row, 2);
+  char *condition = sqlite3_mprintf("function = %Q", row_text(row, 1));
+  g_string_append_printf(listing->text, "  %s: {call: ",
+                         make_name(listing->names, g_str_equal(direction, "send") ? "put" : "get"));
+  draft_append_text(listing->text, row_text(row, 0));
+  draft_append_text(g_string_append(listing->text, ", where: "), condition);
+  g_string_append_printf(listing->text, ", as: %s, channel: object}\n", direction);
+  sqlite3_free(condition);
+}
+
+bool draft_events(const struct trace *trace, GString *text, GString *queues, GString *errors,
+                  GError **error) {
   struct run *run = run_open_bare(NULL, trace, error);
   if (!run)
     return false;
@@ -62,12 +93,12 @@ bool draft_events(const struct trace *trace, GString *text, GString *errors, GEr
   size_t tried = 0;
   while (tried < G_N_ELEMENTS(choices) && !calls->len && !*error)
     run_query(run, choices[tried++], NULL, take_event, &(struct listing){text, calls, names}, error);
+  if (tried > 1 && trace->rank_count == 1 && !*error)
+    run_query(run, queues_query, NULL, take_queue_end, &(struct listing){queues, calls, names}, error);
   run_close(run);
   if (tried == 1 && g_hash_table_size(names) < MOST_EVENTS) {
     g_autofree char *condition = g_strdup_printf(COMMUNICATION " AND name NOT IN (%s)", calls->str);
-    draft_append_text(g_string_append(errors, "errors:\n  unexpected call:\n    table: calls\n    where: "),
-                      condition);
-    g_string_append_c(errors, '\n');
+    draft_append_error(errors, "unexpected call", "calls", condition);
   }
   return !*error;
 }

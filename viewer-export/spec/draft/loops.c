@@ -53,6 +53,25 @@ static void list_words(struct drafter *drafter) {
   }
 }
 
+// A call with MPI_PROC_NULL names no neighbour. It takes the word that another member with as many events has
+// at that place, if that names a neighbour which this one lacks.
+static void name_missing_peers(const struct drafter *drafter, guint position) {
+  const struct topology *topology = drafter->run->topology;
+  GPtrArray *series = drafter->series->pdata[position];
+  for (guint side = 0; shape_is_lattice(topology->kind) && side < 2 * topology->lattice.dimensions; side++) {
+    const struct relation *direction = topology->relations->pdata[side];
+    const GArray *opposite = relation_peers(topology->relations->pdata[side ^ 1], (int)position);
+    if (relation_peers(direction, (int)position) || !opposite)
+      continue;
+    const GPtrArray *other = drafter->series->pdata[g_array_index(opposite, int, 0)];
+    g_autofree char *suffix = g_strdup_printf("(%s)", direction->name);
+    for (guint i = 0; other->len == series->len && i < series->len; i++)
+      if (g_str_has_prefix(other->pdata[i], series->pdata[i]) &&
+          g_str_equal((char *)other->pdata[i] + strlen(series->pdata[i]), suffix))
+        series->pdata[i] = other->pdata[i];
+  }
+}
+
 // Any of the events that the members have, in any order.
 static char *write_loosely(const struct drafter *drafter, const int *positions, guint count) {
   g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -73,14 +92,29 @@ static char *write_loosely(const struct drafter *drafter, const int *positions, 
   return g_string_free(pattern, false);
 }
 
+// A word, where one fits, also holds for a run with more ranks.
+static char *name_takers(const struct topology *topology, const GArray *takers) {
+  if (takers->len == topology->members->len)
+    return g_strdup("all");
+  struct selection *numbers = selection_new();
+  bool are_even = takers->len > 1;
+  bool are_odd = are_even;
+  for (guint i = 0; i < topology->members->len; i++) {
+    uint32_t number = topology_member(topology, i)->number;
+    bool takes = positions_contain(takers, (int)i);
+    are_even &= takes == (number % 2 == 0);
+    are_odd &= takes == (number % 2 == 1);
+    if (takes)
+      selection_add(numbers, number, number);
+  }
+  char *list = are_even || are_odd ? g_strdup(are_even ? "even" : "odd") : selection_format(numbers);
+  selection_free(numbers);
+  return list;
+}
+
 static void write_loop(struct drafter *drafter, const struct loop *loop, const GArray *takers) {
   const struct topology *topology = drafter->run->topology;
-  struct selection *numbers = selection_new();
-  for (guint i = 0; i < topology->members->len; i++)
-    if (positions_contain(takers, (int)i))
-      selection_add(numbers, topology_member(topology, i)->number, topology_member(topology, i)->number);
-  g_autofree char *list = takers->len == topology->members->len ? g_strdup("all") : selection_format(numbers);
-  selection_free(numbers);
+  g_autofree char *list = name_takers(topology, takers);
   g_string_append_printf(drafter->text, "  loop%u:\n    ranks: %s%s\n    pattern: %s\n",
                          ++drafter->loop_count, list,
                          topology->is_over_threads ? " # threads that have events, counted from 0" : "",
@@ -152,6 +186,8 @@ void draft_loops(const struct run *run, GString *text) {
   struct drafter drafter = {run, g_string_append(text, "loops:\n"), g_string_chunk_new(256), series,
                             .waiting = waiting};
   list_words(&drafter);
+  for (guint i = 0; i < series->len; i++)
+    name_missing_peers(&drafter, i);
   while (waiting->len)
     draft_next(&drafter);
   g_string_chunk_free(drafter.words);

@@ -30,6 +30,17 @@ bool spec_fail_inside(const struct spec_node *node, size_t offset, GError **erro
   return false;
 }
 
+void spec_add_hint(GError **error, const char *format, ...) {
+  if (!error)
+    return;
+  va_list arguments;
+  va_start(arguments, format);
+  g_autofree char *hint = g_strdup_vprintf(format, arguments);
+  va_end(arguments);
+  g_autofree char *message = (*error)->message;
+  (*error)->message = g_strconcat(message, hint, NULL);
+}
+
 struct builder {
   struct spec_document *document;
   GPtrArray *open;     // of struct spec_node: the lists and maps that have not ended
@@ -173,6 +184,14 @@ static yaml_mark_t mark_at(const char *source, size_t offset) {
   return mark;
 }
 
+// Whether a value on the line has a sign that means one thing to YAML, and another in a pattern or condition.
+static bool has_signs(const char *source, size_t size, size_t line) {
+  g_autofree char *text = g_strndup(source, size);
+  g_auto(GStrv) lines = g_strsplit(text, "\n", (int)line + 2);
+  const char *colon = line < g_strv_length(lines) ? strchr(lines[line], ':') : NULL;
+  return colon && strpbrk(colon + 1, "{[*&|:'\"");
+}
+
 static bool fail_to_parse(const struct builder *builder, const yaml_parser_t *parser) {
   gsize size = 0;
   const char *source = g_bytes_get_data(builder->document->source, &size);
@@ -184,10 +203,12 @@ static bool fail_to_parse(const struct builder *builder, const yaml_parser_t *pa
     return spec_fail(&place, builder->error, "%s; save the file as UTF-8 text", problem);
   if (parser->buffer.pointer && *parser->buffer.pointer == '\t')
     return spec_fail(&place, builder->error, "a tab stands here; YAML indents with spaces");
-  if (!parser->context)
-    return spec_fail(&place, builder->error, "%s", problem);
-  return spec_fail(&place, builder->error, "%s, %s from line %zu", problem, parser->context,
-                   parser->context_mark.line + 1);
+  spec_fail(&place, builder->error, "%s", problem);
+  if (parser->context)
+    spec_add_hint(builder->error, ", %s from line %zu", parser->context, parser->context_mark.line + 1);
+  if (has_signs(source, size, parser->problem_mark.line))
+    spec_add_hint(builder->error, "; if YAML has misread a pattern or condition, put all of it in quotes");
+  return false;
 }
 
 static bool build(struct builder *builder) {

@@ -46,5 +46,7 @@ void spec_free(struct spec_document *document);
 bool spec_fail(const struct spec_node *node, GError **error, const char *format, ...) G_GNUC_PRINTF(3, 4);
 bool spec_fail_inside(const struct spec_node *node, size_t offset, GError **error, const char *format, ...)
     G_GNUC_PRINTF(4, 5);
+// Appends to the message of an error that has just been set.
+void spec_add_hint(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 #endif

@@ -21,15 +21,43 @@ bool spec_fail_unknown(const struct spec_node *node, size_t offset, const char *
                           nearest, all ? " Valid here: " : "", all ? all : "");
 }
 
+// YAML reads `{ranks: 0,2}` as two keys.
+static bool is_cut_off(const struct spec_node *map, guint index) {
+  const struct spec_node *key = map->keys->pdata[index];
+  const struct spec_node *earlier = index ? map->items->pdata[index - 1] : NULL;
+  return earlier && earlier->shape == SPEC_TEXT && earlier->line == key->line &&
+         ((const struct spec_node *)map->items->pdata[index])->shape == SPEC_NOTHING;
+}
+
 bool spec_expect_map(const struct spec_node *node, const char *what, const char *const *keys,
                      GError **error) {
   if (!node || node->shape == SPEC_NOTHING)
     return true;
   if (node->shape != SPEC_MAP)
     return fail_for_shape(node, what, "pairs like `key: value`", error);
-  for (guint i = 0; keys && i < node->keys->len; i++)
-    if (spec_choose(node->keys->pdata[i], "key", keys, error) < 0)
+  for (guint i = 0; i < node->keys->len; i++) {
+    const struct spec_node *key = node->keys->pdata[i];
+    if (is_cut_off(node, i) && !(keys && g_strv_contains(keys, key->text)))
+      return spec_fail(
+          key, error,
+          "between { and }, a comma ends a value, so '%.200s' is a key; put the whole value in quotes",
+          key->text);
+    if (keys && spec_choose(key, "key", keys, error) < 0)
       return false;
+  }
+  return true;
+}
+
+bool spec_expect_one(const struct spec_node *map, const char *const *keys, GError **error) {
+  const struct spec_node *earlier = NULL;
+  for (guint i = 0; map && i < map->keys->len; i++) {
+    const struct spec_node *key = map->keys->pdata[i];
+    if (!g_strv_contains(keys, key->text))
+      continue;
+    if (earlier)
+      return spec_fail(key, error, "`%s` and `%s` set the same thing; keep one", earlier->text, key->text);
+    earlier = key;
+  }
   return true;
 }
 

@@ -13,6 +13,8 @@ bool spec_check_sections(const struct spec_document *document, GError **error);
 
 // `what` names the node in messages, like "an activity". Null `keys` allow any.
 bool spec_expect_map(const struct spec_node *node, const char *what, const char *const *keys, GError **error);
+// The map may have at most one of the keys.
+bool spec_expect_one(const struct spec_node *map, const char *const *keys, GError **error);
 bool spec_expect_text(const struct spec_node *node, const char *what, GError **error);
 // The index of the node's text among the words. `what` is their kind, like "topology".
 int spec_choose(const struct spec_node *node, const char *what, const char *const *words, GError **error);

@@ -28,10 +28,14 @@ static void *fail_expecting(const struct parser *parser, const char *expected) {
   return fail(parser, next, message);
 }
 
+// Text that was copied from a page may have any of Unicode's.
+static bool is_space(const char *text) { return g_unichar_isspace(g_utf8_get_char(text)); }
+
 // Skips spaces and comments.
 static char peek(struct parser *parser) {
-  while (g_ascii_isspace(*parser->next) || *parser->next == '#')
-    parser->next += *parser->next == '#' ? strcspn(parser->next, "\n") : 1;
+  while (is_space(parser->next) || *parser->next == '#')
+    parser->next =
+        *parser->next == '#' ? parser->next + strcspn(parser->next, "\n") : g_utf8_next_char(parser->next);
   return *parser->next;
 }
 
@@ -43,8 +47,8 @@ static bool take(struct parser *parser, const char *token) {
 }
 
 static bool is_in_word(const char *text) {
-  return g_ascii_isalnum(*text) || (guchar)*text > 127 || (*text && strchr("_.:/", *text)) ||
-         (*text == '-' && text[1] != '>');
+  return g_ascii_isalnum(*text) || ((guchar)*text > 127 && !is_space(text)) ||
+         (*text && strchr("_.:/", *text)) || (*text == '-' && text[1] != '>');
 }
 
 static char *read_word(struct parser *parser, const char *expected) {
@@ -58,7 +62,7 @@ static char *read_word(struct parser *parser, const char *expected) {
     return g_strndup(start + 1, (size_t)(end - start - 1));
   }
   while (is_in_word(parser->next))
-    parser->next++;
+    parser->next = g_utf8_next_char(parser->next);
   return parser->next > start ? g_strndup(start, (size_t)(parser->next - start))
                               : fail_expecting(parser, expected);
 }
@@ -126,6 +130,11 @@ static struct pattern_part *read_event(struct parser *parser) {
     event->name++;
   if (!parser->names[event->name]) {
     spec_fail_unknown(parser->pattern->node, offset, parser->what, word, parser->names, parser->error);
+    g_autofree char *before = g_strndup(parser->pattern->node->text, offset);
+    if (g_ascii_isdigit(*word) && !g_str_has_suffix(before, "("))
+      spec_add_hint(parser->error, ". A count goes in braces, like a{3}");
+    else if (*parser->next == ')' && g_str_has_suffix(before, " ("))
+      spec_add_hint(parser->error, ". A peer follows its event with no space, like a(%.200s)", word);
     return NULL;
   }
   g_ptr_array_add(parser->pattern->events, event);

@@ -3,6 +3,7 @@
 
 #include "viewer-export/spec/file/nearest.h"
 #include "viewer-export/spec/file/nodes.h"
+#include "viewer-export/trace/outcome.h"
 
 struct finding *findings_add_about(struct findings *findings, enum finding_kind kind, enum severity severity,
                                    const struct spec_node *node, const char *format, ...) {
@@ -73,6 +74,36 @@ GPtrArray *run_follow_loops(const struct run *run, struct findings *findings, GE
   return g_steal_pointer(&courses);
 }
 
+// A process that died leaves others in the middle of their patterns, though its own may be whole.
+static const struct trace_process *find_earlier_failure(const struct run *run, const struct course *course) {
+  const struct trace_process *failed = outcome_first_failure(run->trace);
+  const struct trace_process *own = course->thread->recorded->process;
+  if (!failed || !failed->ending || failed == own || !course->departure->is_end)
+    return NULL;
+  // The log of one that was killed ends with its last event, which may be long before.
+  return !own->ending || failed->ending->time < course->departure->time ? failed : NULL;
+}
+
+static void describe_first(const struct run *run, const struct course *course, struct finding *finding) {
+  const struct trace_process *failed = find_earlier_failure(run, course);
+  g_autofree char *failure = failed ? outcome_describe(failed) : NULL;
+  g_autofree char *message = finding->message;
+  finding->message = failed ? g_strdup_printf("%s; before that, rank %u %s", message, failed->rank, failure)
+                            : g_strconcat(message, "; this departure came first causally", NULL);
+  const struct occurrence *at = course->departure->at;
+  if (at && !at->is_call && g_str_has_suffix(course->departure->found, " with no peer") &&
+      !specification_event(run->specification, at->event)->is_declared)
+    finding_add_note(finding,
+                     "This event passes no MPI message. For it to have peers all the same, declare it "
+                     "with `as: send` or `as: receive`.");
+  if (run->inlined)
+    finding_add_note(
+        finding,
+        "%s was inlined, so its calls were inferred from the wrapped calls in it. For exact ones, "
+        "declare it noinline.",
+        run->inlined);
+}
+
 static void report_departure(const struct run *run, const struct course *course, const GPtrArray *departed,
                              struct findings *findings) {
   g_autofree char *what = g_strdup_printf("loop '%s'", course->name->text);
@@ -80,8 +111,7 @@ static void report_departure(const struct run *run, const struct course *course,
   const struct course *earlier = course->departure->cause ? course->departure->cause : departed->pdata[0];
   g_autofree char *other = course_name(run, earlier);
   if (course == departed->pdata[0]) {
-    g_autofree char *message = finding->message;
-    finding->message = g_strconcat(message, "; this departure came first causally", NULL);
+    describe_first(run, course, finding);
   } else if (course->departure->cause) {
     finding_add_note(finding, "The departure of %s happened before this one, and may have caused it.", other);
   } else {
@@ -142,7 +172,9 @@ static bool explain_absence(const struct run *run, const struct named_event *eve
     finding_add_note(finding, "The trace has %s, but never as the condition asks.", event->selector->text);
   else if (nearest)
     finding_add_note(
-        finding, "The nearest names in the trace are %s. A function that was inlined is not in it.", nearest);
+        finding,
+        "The nearest names in the trace are %s. An inlined function is in it only if it makes wrapped calls.",
+        nearest);
   return true;
 }
 

@@ -41,6 +41,7 @@ char *course_name(const struct run *run, const struct course *course) {
 enum matcher_outcome course_step(struct course *course, const struct pattern *pattern,
                                  const struct occurrence *occurrence, matcher_test *test, void *context,
                                  GError **error) {
+  course->pattern = pattern;
   enum matcher_outcome outcome = matcher_step(course->matcher, test, context);
   if (outcome == MATCHER_TOO_AMBIGUOUS)
     spec_fail(
@@ -64,6 +65,8 @@ enum matcher_outcome course_step(struct course *course, const struct pattern *pa
 static char *write_item(const struct course *course, const struct run *run, const char *const *names,
                         struct matcher_item item) {
   const char *name = names[item.event->name];
+  if (item.peer == MATCHER_NO_PEER)
+    return NULL;
   if (item.peer >= 0) {
     g_autofree char *text = run_name(run, member_party(topology_member(run->topology, (guint)item.peer)));
     return g_strdup_printf("%s(%s)", name, text);
@@ -96,12 +99,22 @@ static char *write_expected(const struct course *course, const struct run *run, 
   return g_string_free(list, false);
 }
 
+static bool belongs_to_loop(const struct pattern *pattern, const struct occurrence *occurrence) {
+  const struct pattern_part *loop = pattern->main_loop;
+  for (guint i = loop->first_event; i < loop->end_event; i++)
+    if (((const struct pattern_part *)pattern->events->pdata[i])->name == occurrence->event)
+      return true;
+  return false;
+}
+
 void course_depart(struct course *course, const struct run *run, const char *const *names,
                    const struct occurrence *at, char *found) {
   bool begins_iteration = false;
   g_autoptr(GArray) items = matcher_expect(course->matcher, &begins_iteration);
-  guint64 iteration = matcher_iterations(course->matcher) + begins_iteration;
-  bool is_inside = begins_iteration || matcher_is_in_loop(course->matcher);
+  bool has_left = at && begins_iteration && matcher_iterations(course->matcher) &&
+                  matcher_may_end(course->matcher) && !belongs_to_loop(course->pattern, at);
+  guint64 iteration = matcher_iterations(course->matcher) + (begins_iteration && !has_left);
+  bool is_inside = !has_left && (begins_iteration || matcher_is_in_loop(course->matcher));
   course->departure = g_new(struct departure, 1);
   *course->departure = (struct departure){
       at, .time = at ? at->begin : 0,

@@ -30,6 +30,7 @@ struct course {
   struct departure *departure;       // null if there is none
   bool is_cut_short;                 // its log ends early, where the pattern may not
   struct matcher *matcher;           // null once it has ended
+  const struct pattern *pattern;     // null before its first event
 };
 
 // An empty array of pointers to them.

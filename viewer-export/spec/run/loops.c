@@ -58,10 +58,18 @@ static const GArray *list_peers(const struct wanted_peer *wanted, int position) 
 
 static struct matcher *make_matcher(const struct follower *follower, int position) {
   struct matcher_binding *bindings = g_new0(struct matcher_binding, follower->peers->len);
+  g_autoptr(GPtrArray) lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
   for (guint i = 0; i < follower->peers->len; i++) {
     const struct wanted_peer *wanted = &g_array_index(follower->peers, struct wanted_peer, i);
     bindings[i].is_optional = wanted->relation && !list_peers(wanted, position);
     bindings[i].each = wanted->is_each ? list_peers(wanted, position) : NULL;
+    if (!wanted->is_each || !wanted->relation)
+      continue;
+    GArray *again = g_array_new(false, false, sizeof(int));
+    g_ptr_array_add(lists, again);
+    guint missing = topology_count_missing(follower->run->topology, wanted->relation, position, again);
+    bindings[i].missing = missing - (missing && bindings[i].is_optional);
+    bindings[i].again = again;
   }
   struct matcher *matcher = matcher_new(follower->loop->pattern, bindings);
   g_free(bindings);
@@ -75,8 +83,11 @@ static bool peer_fits(const struct follower *follower, struct matcher_item item,
   const GArray *peers = list_peers(wanted, follower->course->position);
   if (!item.event->peer)
     return true;
-  if (wanted->relation && !peers)
+  if (item.peer == MATCHER_NO_PEER || (wanted->relation && !peers))
     return found == PARTY_NOBODY;
+  if (found == PARTY_NOBODY && wanted->relation && item.peer == MATCHER_ANY_PEER)
+    return topology_count_missing(follower->run->topology, wanted->relation, follower->course->position,
+                                  NULL);
   int last = follower->last_peers[follower->course->thread->index];
   if (found == PARTY_UNKNOWN || wanted->is_same)
     return found == PARTY_UNKNOWN || last == PARTY_UNKNOWN || found == last;
@@ -148,7 +159,8 @@ static bool take_events(struct follower *follower, GError **error) {
     const struct occurrence *all = run_occurrence(follower->run, 0);
     guint names = 0;
     for (; end < occurrences->len && all[end].begin == all[first].begin &&
-           all[end].thread == all[first].thread && all[end].index == all[first].index;
+           all[end].thread == all[first].thread && all[end].index == all[first].index &&
+           all[end].site == all[first].site;
          end++)
       names += follower->loop->watches[all[end].event];
     follower->course = follower->of_threads[all[first].thread->index];

@@ -116,8 +116,11 @@ bool run_collect(const struct run *run, const struct named_event *event, guint n
 static int compare_occurrences(const void *first, const void *second) {
   const struct occurrence *a = first;
   const struct occurrence *b = second;
-  uint64_t keys[][2] = {
-      {a->begin, b->begin}, {a->thread->index, b->thread->index}, {a->index, b->index}, {a->event, b->event}};
+  uint64_t keys[][2] = {{a->begin, b->begin},
+                        {a->thread->index, b->thread->index},
+                        {a->index, b->index},
+                        {a->is_call, b->is_call},
+                        {a->event, b->event}};
   for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
     if (keys[i][0] != keys[i][1])
       return keys[i][0] < keys[i][1] ? -1 : 1;

@@ -2,6 +2,7 @@
 // or if all do together.
 #include "viewer-export/spec/file/activities.h"
 #include "viewer-export/spec/file/nodes.h"
+#include "viewer-export/spec/function_names.h"
 #include "viewer-export/spec/recorded_model.h"
 #include "viewer-export/spec/run/checks.h"
 
@@ -13,6 +14,7 @@ struct order {
   guint count;
   bool *may_overlap; // a square
   GArray *instances; // of struct occurrence
+  bool has_regions;  // else timed functions stand in for them
 };
 
 // An activity's instances since one that may not overlap it began. Threads share that phase, so it counts as
@@ -53,7 +55,7 @@ static bool collect_activity(const struct order *order, guint number, GError **e
   for (guint i = 0, count = 0; i < places->len && count < SPEC_MAX_SELECTORS; i++) {
     const struct activity_place *place = &g_array_index(places, struct activity_place, i);
     if (place->name == name && place->kind == PARTRACE_PLACE_FUNCTION && ++count)
-      condition_append_name(g_string_append(functions, " OR "), "name", place->pattern);
+      condition_append_function(g_string_append(functions, " OR "), place->pattern);
   }
   event.tests[TABLE_calls] = g_string_append_c(functions, ')')->str;
   return is_sound && (order->instances->len > earlier_count ||
@@ -127,9 +129,15 @@ static void report(const struct order *order, const GPtrArray *courses, struct f
   for (guint i = 0; i < courses->len; i++) {
     const struct course *course = courses->pdata[i];
     g_autofree char *key = g_strdup_printf("%d.%d", course->who.rank, course->who.thread);
-    if (course->departure)
-      findings_add_keyed(findings, course_describe(course, order->run, FINDING_model, "the model's order"),
-                         key);
+    struct finding *finding =
+        course->departure ? course_describe(course, order->run, FINDING_model, "the model's order") : NULL;
+    if (finding && !order->has_regions)
+      finding_add_note(finding,
+                       "Timed functions stand in for the activities, and inlined ones are missing. "
+                       "To be sure, build with -fparallel-trace-model=%s.",
+                       order->pattern->node->path);
+    if (finding)
+      findings_add_keyed(findings, finding, key);
     else if (course->is_cut_short)
       findings_skip(findings, FINDING_BIT(model), "the log of rank %d ends before its program did",
                     course->who.rank);
@@ -166,6 +174,15 @@ static void check_processes(const struct order *order, struct findings *findings
       check_process(order, &model->threads[i], &of_threads[i], of_processes[i], findings, error);
 }
 
+static bool was_inlined(const struct trace *trace, const char *function) {
+  for (guint i = 0; i < trace->sites->len; i++) {
+    const struct trace_site *site = trace->sites->pdata[i];
+    if (site->inlined_at && function_name_fits(function, site->function))
+      return true;
+  }
+  return false;
+}
+
 // Without the model's regions, only functions that were timed throughout can stand in.
 static bool has_stand_ins(const struct order *order, const bool *is_ordered) {
   const GArray *places = order->run->specification->places;
@@ -173,7 +190,8 @@ static bool has_stand_ins(const struct order *order, const bool *is_ordered) {
     const struct activity_place *place = &g_array_index(places, struct activity_place, i);
     while (order->activities->keys->pdata[number] != place->name)
       number++;
-    if (is_ordered[number] && place->kind != PARTRACE_PLACE_FUNCTION)
+    if (is_ordered[number] &&
+        (place->kind != PARTRACE_PLACE_FUNCTION || was_inlined(order->run->trace, place->pattern)))
       return false;
   }
   return order->instances->len && !run_find_untimed(order->run, order->instances, NULL);
@@ -198,7 +216,8 @@ bool check_order(const struct run *run, struct findings *findings, bool *has_mat
   g_autofree bool *is_ordered = flags_new(count);
   g_autofree bool *may_overlap = flags_new((size_t)count * count);
   g_autoptr(GArray) instances = g_array_new(false, false, sizeof(struct occurrence));
-  struct order order = {run, run->specification->order, activities, names, count, may_overlap, instances};
+  struct order order = {run,         run->specification->order, activities, names, count,
+                        may_overlap, .instances = instances};
   find_overlaps(&order);
   for (guint i = 0; i < order.pattern->events->len; i++)
     is_ordered[name_at(&order, i)] = true;
@@ -206,7 +225,8 @@ bool check_order(const struct run *run, struct findings *findings, bool *has_mat
     if (is_ordered[i] && !collect_activity(&order, i, error))
       return false;
   occurrences_sort(instances);
-  if (!is_instrumented(&order) && !has_stand_ins(&order, is_ordered)) {
+  order.has_regions = is_instrumented(&order);
+  if (!order.has_regions && !has_stand_ins(&order, is_ordered)) {
     findings_skip(findings, FINDING_BIT(model),
                   "the trace lacks the model's activities; build with -fparallel-trace-model=%s",
                   order.pattern->node->path);

@@ -36,7 +36,9 @@ struct run *run_open_bare(const struct specification *specification, const struc
   for (guint id = trace->sites->len; id-- > 0;)
     add_site(run->sites, *place_of_id(trace, id));
   run->tables = tables_open(run->model, error);
-  if (!run->tables)
+  if (run->tables)
+    conditions_prepare(run->tables);
+  else
     g_clear_pointer(&run, run_close);
   return run;
 }
@@ -117,7 +119,7 @@ struct run *run_open(const struct specification *specification, const struct tra
   run->is_over_threads = over == SHAPE_OVER_THREADS || (over == SHAPE_OVER_EITHER && trace->rank_count == 1 &&
                                                         run->model->thread_count > 1);
   run->mpi = mpi_topology_read(trace, error);
-  if (!*error && fill_tables(run, error) && collect_all(run, error)) {
+  if (!*error && fill_tables(run, error) && run_add_inlined(run, error) && collect_all(run, error)) {
     list_population(run);
     run->topology = topology_new(&specification->shape, run->population, run->mpi, error);
   }

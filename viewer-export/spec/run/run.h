@@ -56,6 +56,7 @@ struct run {
   GArray *population;       // of struct member
   struct mpi_topology *mpi; // may be null
   struct topology *topology;
+  const char *inlined; // one of the functions whose calls were inferred; null if there is none
   // Private.
   GHashTable *sites;
   GStringChunk *texts;
@@ -74,6 +75,8 @@ bool run_query(const struct run *run, const char *query, const struct spec_node 
 const struct model_thread *run_read_thread(const struct run *run, sqlite3_stmt *row, int column);
 const struct trace_site *run_read_site(const struct run *run, sqlite3_stmt *row, int column);
 
+// Adds the inlined functions that events name to the table `calls`, as far as their wrapped calls show them.
+bool run_add_inlined(struct run *run, GError **error);
 // Appends the event's occurrences, unsorted.
 bool run_collect(const struct run *run, const struct named_event *event, guint number, GArray *occurrences,
                  GError **error);

@@ -9,9 +9,8 @@ static void add_holder(struct relation *role, int position, bool holds) {
     g_array_append_val(role->holders, position);
 }
 
-static void connect_by_offset(struct topology *topology, const char *names, const gint64 *offsets) {
+static void connect_by_offset(struct topology *topology, struct relation *direction, const gint64 *offsets) {
   const struct lattice *lattice = &topology->lattice;
-  struct relation *direction = topology_add_relation(topology, names, false);
   for (int from = 0; from < count_of(topology); from++) {
     guint coordinates[SHAPE_MAX_DIMENSIONS] = {0};
     topology_coordinates(topology, (guint)from, coordinates);
@@ -40,7 +39,7 @@ static void connect_lattice(struct topology *topology) {
     g_autofree char *names =
         g_strdup_printf("%s%s%u", i / 2 < 3 ? words[MIN(lattice->dimensions, 3) - 1][i / 2][i % 2] : "",
                         i % 2 ? "plus" : "minus", i / 2);
-    connect_by_offset(topology, names, offsets);
+    connect_by_offset(topology, topology_add_relation(topology, names, false), offsets);
   }
   struct relation *border = topology_add_relation(topology, "border", true);
   struct relation *inner = topology_add_relation(topology, "inner|interior|middle", true);
@@ -112,9 +111,8 @@ static GArray *read_edges(const struct topology *topology, const struct spec_nod
   return g_steal_pointer(&pairs);
 }
 
-static void link_pairs(struct topology *topology, const GArray *pairs, const char *forward_names,
+static void link_pairs(struct topology *topology, const GArray *pairs, struct relation *forward,
                        const char *backward_names) {
-  struct relation *forward = topology_add_relation(topology, forward_names, false);
   struct relation *backward = backward_names ? topology_add_relation(topology, backward_names, false) : NULL;
   for (const int *pair = (void *)pairs->data, *end = pairs->len ? pair + pairs->len : pair; pair != end;
        pair += 2) {
@@ -139,8 +137,8 @@ static GArray *list_branches(const struct topology *topology, const struct shape
 
 static void connect_tree(struct topology *topology, const GArray *branches) {
   bool is_star = topology->kind == SHAPE_STAR;
-  link_pairs(topology, branches, "child|children+", "parent");
-  const struct relation *children = topology_relation(topology, "child", NULL);
+  struct relation *children = topology_add_relation(topology, "child|children+", false);
+  link_pairs(topology, branches, children, "parent");
   const struct relation *parents = topology_relation(topology, "parent", NULL);
   struct relation *root =
       topology_add_relation(topology, is_star ? "center|centre|hub|master|root" : "root", true);
@@ -149,6 +147,8 @@ static void connect_tree(struct topology *topology, const GArray *branches) {
   struct relation *inner = topology_add_relation(topology, "inner|interior", true);
   struct relation *sides[] = {is_star ? NULL : topology_add_relation(topology, "left", false),
                               is_star ? NULL : topology_add_relation(topology, "right", false)};
+  children->side_count = is_star ? 0 : G_N_ELEMENTS(sides);
+  children->first_side = topology->relations->len - children->side_count;
   root->is_shown = leaf->is_shown = inner->is_shown = true;
   for (int position = 0; position < count_of(topology); position++) {
     const GArray *below = relation_peers(children, position);
@@ -184,7 +184,8 @@ static bool connect_kind(struct topology *topology, const struct shape *shape, c
   else
     pairs = topology->is_from_mpi ? list_mpi_edges(topology, mpi) : list_branches(topology, shape, error);
   if (pairs && topology->kind == SHAPE_GRAPH)
-    link_pairs(topology, pairs, "successor|successors+|next", "predecessor|predecessors+|previous|prev");
+    link_pairs(topology, pairs, topology_add_relation(topology, "successor|successors+|next", false),
+               "predecessor|predecessors+|previous|prev");
   else if (pairs)
     connect_tree(topology, pairs);
   return pairs;
@@ -206,7 +207,7 @@ static bool add_own_direction(struct topology *topology, const char *name, const
   if (!shape_is_lattice(topology->kind) || node->shape == SPEC_MAP || first->shape != SPEC_TEXT) {
     g_autoptr(GArray) pairs = read_edges(topology, node, error);
     if (pairs)
-      link_pairs(topology, pairs, name, NULL);
+      link_pairs(topology, pairs, topology_add_named(topology, name, false), NULL);
     return pairs;
   }
   gint64 offsets[SHAPE_MAX_DIMENSIONS] = {0};
@@ -217,13 +218,14 @@ static bool add_own_direction(struct topology *topology, const char *name, const
     if (!spec_read_integer(i ? node->items->pdata[i] : first, -SHAPE_MAX_SIZE, SHAPE_MAX_SIZE, &offsets[i],
                            error))
       return false;
-  connect_by_offset(topology, name, offsets);
+  connect_by_offset(topology, topology_add_named(topology, name, false), offsets);
   return true;
 }
 
 static void gather_neighbours(struct topology *topology) {
   guint count = topology->relations->len;
   struct relation *all = topology_add_relation(topology, "neighbour|neighbor|neighbours+|neighbors+", false);
+  all->side_count = shape_is_lattice(topology->kind) ? 2 * topology->lattice.dimensions : 0;
   for (guint i = 0; i < count; i++) {
     const struct relation *direction = topology->relations->pdata[i];
     for (int from = 0; direction->peers && from < count_of(topology); from++)
@@ -245,7 +247,7 @@ static bool add_own_roles(struct topology *topology, const struct spec_node *rol
     if (!is_rest && !chosen)
       return false;
     struct relation *role =
-        topology_add_relation(topology, ((struct spec_node *)roles->keys->pdata[i])->text, true);
+        topology_add_named(topology, ((struct spec_node *)roles->keys->pdata[i])->text, true);
     role->is_shown = true;
     for (int position = 0; is_rest && position < count_of(topology); position++)
       add_holder(role, position, !has_role[position]);

@@ -29,6 +29,22 @@ const GArray *relation_peers(const struct relation *relation, int position) {
   return position < 0 ? NULL : relation->peers[position];
 }
 
+guint topology_count_missing(const struct topology *topology, const struct relation *relation, int position,
+                             GArray *again) {
+  struct relation *const *sides = (struct relation **)topology->relations->pdata + relation->first_side;
+  guint missing = 0;
+  for (guint i = 0; i < relation->side_count; i++) {
+    const GArray *peers = relation_peers(sides[i], position);
+    missing += !peers;
+    bool is_known = false;
+    for (guint k = 0; again && peers && k < i; k++)
+      is_known |= positions_contain(relation_peers(sides[k], position), g_array_index(peers, int, 0));
+    if (is_known)
+      g_array_append_vals(again, peers->data, 1);
+  }
+  return missing;
+}
+
 bool *flags_new(size_t count) { return g_new0(bool, count + 1); }
 
 int positions_compare(const void *a, const void *b) { return *(const int *)a - *(const int *)b; }

@@ -114,11 +114,18 @@ bool shape_read(struct shape *shape, const struct spec_node *node, GError **erro
   *shape = (struct shape){node, .arity = 2};
   bool is_bare = node && node->shape == SPEC_TEXT;
   if (!is_bare && !spec_expect_map(node, "the topology",
-                                   SPEC_WORDS("kind", "over", SIZE_KEYS, "rows", "columns", "cols",
+                                   SPEC_WORDS("kind", "type", "over", SIZE_KEYS, "rows", "columns", "cols",
                                               PERIOD_KEYS, MEMBER_KEYS, ROOT_KEYS, ARITY_KEYS, "edges",
                                               "directed", "neighbours", "neighbors", "roles", "where"),
                                    error))
     return false;
+  const char *const *alike[] = {SPEC_WORDS(MEMBER_KEYS),       SPEC_WORDS(ROOT_KEYS),
+                                SPEC_WORDS(ARITY_KEYS),        SPEC_WORDS(PERIOD_KEYS),
+                                SPEC_WORDS("columns", "cols"), SPEC_WORDS("neighbours", "neighbors"),
+                                SPEC_WORDS("kind", "type")};
+  for (size_t i = 0; i < G_N_ELEMENTS(alike); i++)
+    if (!spec_expect_one(node, alike[i], error))
+      return false;
   shape->members = spec_get_any(node, SPEC_WORDS(MEMBER_KEYS));
   shape->root = spec_get_any(node, SPEC_WORDS(ROOT_KEYS));
   shape->edges = spec_get(node, "edges");
@@ -131,8 +138,8 @@ bool shape_read(struct shape *shape, const struct spec_node *node, GError **erro
     return false;
   shape->over = (enum shape_over)(over_index + 1);
   gint64 arity = shape->arity;
-  if (!read_kind(shape, is_bare ? node : spec_get(node, "kind"), error) || !read_extent(shape, error) ||
-      !read_periods(shape, error) ||
+  if (!read_kind(shape, is_bare ? node : spec_get_any(node, SPEC_WORDS("kind", "type")), error) ||
+      !read_extent(shape, error) || !read_periods(shape, error) ||
       !spec_read_integer(spec_get_any(node, SPEC_WORDS(ARITY_KEYS)), 1, SHAPE_MAX_SIZE, &arity, error))
     return false;
   shape->arity = (guint)arity;

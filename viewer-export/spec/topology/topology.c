@@ -184,14 +184,23 @@ void topology_free(struct topology *topology) {
   g_free(topology);
 }
 
-struct relation *topology_add_relation(struct topology *topology, const char *names, bool is_role) {
+struct relation *topology_add_named(struct topology *topology, const char *name, bool is_role) {
   struct relation *relation = g_new0(struct relation, 1);
   if (is_role)
     relation->holders = g_array_new(false, false, sizeof(int));
   else
     relation->peers = g_new0(GArray *, topology->members->len + 1);
-  g_auto(GStrv) words = g_strsplit(*names ? names : "|", "|", -1);
-  for (char **word = words; *word; word++) {
+  relation->name = g_strdup(name);
+  g_hash_table_remove(topology->plurals, name);
+  g_hash_table_insert(topology->by_name, g_strdup(name), relation);
+  g_ptr_array_add(topology->relations, relation);
+  return relation;
+}
+
+struct relation *topology_add_relation(struct topology *topology, const char *names, bool is_role) {
+  g_auto(GStrv) words = g_strsplit(names, "|", -1);
+  struct relation *relation = topology_add_named(topology, words[0], is_role);
+  for (char **word = words + 1; *word; word++) {
     g_hash_table_remove(topology->plurals, *word);
     if (g_str_has_suffix(*word, "+")) {
       (*word)[strlen(*word) - 1] = '\0';
@@ -199,8 +208,6 @@ struct relation *topology_add_relation(struct topology *topology, const char *na
     }
     g_hash_table_insert(topology->by_name, g_strdup(*word), relation);
   }
-  relation->name = g_strdup(words[0]);
-  g_ptr_array_add(topology->relations, relation);
   return relation;
 }
 

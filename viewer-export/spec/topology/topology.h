@@ -30,6 +30,9 @@ struct relation {
   GArray **peers;  // of a direction: a list for each member, or null
   GArray *holders; // of a role, in rising order; else null
   bool is_shown;   // of a role: labels have it
+  // The directions in `relations` that it stands for, as a grid's `neighbours` do for all its sides.
+  guint first_side;
+  guint side_count;
 };
 
 struct topology {
@@ -69,6 +72,10 @@ const struct relation *topology_relation(const struct topology *topology, const 
 const char **topology_list_names(const struct topology *topology, bool only_roles);
 // Null for none. The position may be -1.
 const GArray *relation_peers(const struct relation *relation, int position);
+// How many of the relation's sides lead nowhere. If `again` is not null, a peer is appended to it for each
+// side but the first that leads to it.
+guint topology_count_missing(const struct topology *topology, const struct relation *relation, int position,
+                             GArray *again);
 int positions_compare(const void *a, const void *b);
 bool positions_contain(const GArray *sorted, int position);
 // The direction in which `to` lies from `from`, or null.
@@ -102,6 +109,8 @@ struct spot *topology_lay_out(const struct topology *topology);
 // For building. `names` are words between '|'; the first is the usual one, and a final '+' marks a plural. A
 // name that is taken already passes to the new relation.
 struct relation *topology_add_relation(struct topology *topology, const char *names, bool is_role);
+// With one name, which may hold any sign.
+struct relation *topology_add_named(struct topology *topology, const char *name, bool is_role);
 void topology_link(struct topology *topology, struct relation *direction, int from, int to);
 // Adds the directions and roles of the topology's kind, and then the file's own.
 bool topology_connect(struct topology *topology, const struct shape *shape, const struct mpi_topology *mpi,
