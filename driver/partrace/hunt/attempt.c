@@ -156,7 +156,19 @@ static void end_processes(struct attempt *attempt) {
   attempt->is_over = true;
 }
 
+// A run that prints for ever must not fill the disk, and only the end is ever shown.
+static void drop_early_output(const struct attempt *attempt) {
+  int output = open(attempt->output, O_WRONLY | O_CLOEXEC);
+  if (output < 0)
+    return;
+  off_t surplus = lseek(output, 0, SEEK_END) - SHOWN_BYTES;
+  if (surplus > 0)
+    fallocate(output, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, surplus);
+  close(output);
+}
+
 bool attempt_is_over(struct attempt *attempt, GTimeSpan timeout) {
+  drop_early_output(attempt);
   siginfo_t ending = {0};
   waitid(P_PID, (id_t)attempt->leader, &ending, WEXITED | WNOHANG | WNOWAIT);
   attempt->duration = g_get_monotonic_time() - attempt->start_time;
