@@ -114,7 +114,7 @@ void course_depart(struct course *course, const struct run *run, const char *con
   bool has_left = at && begins_iteration && matcher_iterations(course->matcher) &&
                   matcher_may_end(course->matcher) && !belongs_to_loop(course->pattern, at);
   guint64 iteration = matcher_iterations(course->matcher) + (begins_iteration && !has_left);
-  bool is_inside = !has_left && (begins_iteration || matcher_is_in_loop(course->matcher));
+  bool is_inside = !has_left && items->len && (begins_iteration || matcher_is_in_loop(course->matcher));
   course->departure = g_new(struct departure, 1);
   *course->departure = (struct departure){
       at, .time = at ? at->begin : 0,

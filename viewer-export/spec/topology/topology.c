@@ -102,7 +102,11 @@ static void fit(struct topology *topology, const struct shape *shape) {
     places = complete_lattice(&topology->lattice, count);
   }
   places = shape->size && shape->size != count ? shape->size : places;
-  if (places != count)
+  if (spec_count(shape->members) > count)
+    topology->misfit =
+        g_strdup_printf("the topology lists %u members, but they are only %u different %s of the run",
+                        spec_count(shape->members), count, unit);
+  else if (places != count)
     topology->misfit = g_strdup_printf(
         "the topology has %" G_GUINT64_FORMAT " places, but the run has %u %s for them", places, count, unit);
   else if (topology->kind == SHAPE_HYPERCUBE && count & (count - 1))

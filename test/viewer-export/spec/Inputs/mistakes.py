@@ -40,6 +40,8 @@ CASES = [
     ("errors: {a: {table: marks, where: time > 1ms}}", 64, "times are in nanoseconds"),
     ("errors: {a: {table: marks, where: line = $LINE}}", 64, "nothing gives a value to a parameter"),
     (EVENTS + "errors: {far: receiver > 1}", 66, "far: sender = 1, receiver = 2"),
+    (EVENTS + "topology: {kind: line, members: [0, 1, 2, 3]}", 66, "lists 4 members, but they are only 3"),
+    (RING + "loops: {a: {pattern: 'put{2}', ranks: 0}}", 66, "after iteration 2: expected the end, found put"),
     ("# nothing", 66, "the specification matches no event"),
     ("events: {a: {mark: psuh a}}\nloops: {l: a*}", 66, "The nearest names in the trace are 'push a'"),
     ("topology: {kind: torus, dims: 2x2}", 66, "has 4 places, but the run has 3 ranks"),
