@@ -8,6 +8,7 @@ struct linker {
   struct history *history;
   guint count;
   GHashTable *latest; // listening rank and telling rank -> the last call that is linked at this part
+  guint *horizons;    // by listening rank: the spans of this part before this one count as seen
 };
 
 static uint64_t time_of(const struct mpi_call *call) { return call ? call->place.event.time : UINT64_MAX; }
@@ -92,10 +93,15 @@ static void link_writes(struct linker *linker, struct part_use *part, struct mpi
     else
       beyond = middle;
   }
+  // Writes that are now too old to be compared count as seen, whatever their bytes. That only hides races.
+  guint horizon = end - MIN(end, WINDOWS_MAX_RIVALS);
+  guint *passed = &linker->horizons[call_rank(listener)];
+  guint oldest = MIN(*passed, horizon);
+  *passed = horizon;
   uint32_t last_rank = UINT32_MAX;
-  for (guint i = end; i-- > end - MIN(end, WINDOWS_MAX_RIVALS);) {
+  for (guint i = end; i-- > oldest;) {
     const struct mpi_call *teller = spans[i].access->call;
-    if (!span_writes(&spans[i]) || !spans_overlap(&spans[i], bytes) || teller == listener)
+    if (!span_writes(&spans[i]) || (i >= horizon && !spans_overlap(&spans[i], bytes)) || teller == listener)
       continue;
     if (is_own_atomic && span_is_atomic(&spans[i]) && !spans[i].seen_by)
       spans[i].seen_by = listener;
@@ -125,8 +131,13 @@ static bool polls(const struct rank_history *rank, const GPtrArray *looks) {
   return false;
 }
 
-static void link_readers(struct linker *linker, struct part_use *part, const GPtrArray *looks) {
+static void forget_listeners(struct linker *linker) {
   g_hash_table_remove_all(linker->latest);
+  memset(linker->horizons, 0, linker->history->trace->rank_count * sizeof *linker->horizons);
+}
+
+static void link_readers(struct linker *linker, struct part_use *part, const GPtrArray *looks) {
+  forget_listeners(linker);
   for (guint i = 0; i < part->spans->len && linker->count <= MAX_LINKS; i++) {
     const struct span *span = &g_array_index(part->spans, struct span, i);
     struct mpi_call *call = span->access->call;
@@ -134,7 +145,7 @@ static void link_readers(struct linker *linker, struct part_use *part, const GPt
       link_writes(linker, part, call, span,
                   span_is_atomic(span) && call_rank(call) == part->owner->process->rank);
   }
-  g_hash_table_remove_all(linker->latest);
+  forget_listeners(linker);
   for (guint i = 0; looks && i < looks->len && linker->count <= MAX_LINKS; i++)
     link_writes(linker, part, ((const struct window_call *)looks->pdata[i])->call,
                 &(struct span){.first = INT64_MIN, .end = INT64_MAX}, false);
@@ -164,7 +175,8 @@ void window_order_link(struct history *history, GPtrArray *parts) {
   g_autoptr(GHashTable) locks = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
   g_autoptr(GHashTable) looks = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
   g_autoptr(GHashTable) latest = g_hash_table_new(NULL, NULL);
-  struct linker linker = {history, 0, latest};
+  g_autofree guint *horizons = g_new0(guint, history->trace->rank_count);
+  struct linker linker = {history, 0, latest, horizons};
   for (uint32_t rank = 0; rank < history->trace->rank_count; rank++)
     sort_calls(&history->ranks[rank], locks, looks);
   for (guint i = 0; i < parts->len; i++) {
