@@ -136,6 +136,10 @@ static void warn_of_unsupported_calls(const struct trace *trace) {
 }
 
 void replay_check_request(const struct session_request *request) {
+  const struct trace *trace = request->trace;
+  if (trace->imported)
+    command_fail(STATUS_BAD_TRACE, "cannot replay: %s was imported from %s, which holds times and no program",
+                 trace->path, trace->imported->source);
   require_logs(request);
   refuse_overwriting(request->trace);
   if (!request->alone)
@@ -226,9 +230,6 @@ static int run(char **operands) {
   int port = gdbserver_port ? parse_port(gdbserver_port) : -1;
 
   struct trace *trace = command_open_trace(gdb_arguments == operands ? NULL : operands[0]);
-  if (trace->imported)
-    command_fail(STATUS_BAD_TRACE, "cannot replay: %s was imported from %s, which holds times and no program",
-                 trace->path, trace->imported->source);
   GError *error = NULL;
   trace_verify(trace, &error);
   command_check(error);

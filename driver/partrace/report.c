@@ -158,8 +158,7 @@ static int draw_topology(const char *path) {
   struct model *model = filter_open_model(&cut, path);
   struct spec_view *spec = open_spec(model);
   if (is_dot && !spec->run->topology->kind)
-    command_fail(STATUS_USAGE,
-                 "there is no topology to draw; give one with --spec FILE, which 'partrace spec' drafts");
+    command_fail(STATUS_USAGE, "there is no topology to draw; give --spec a file with a 'topology' section");
   (is_dot ? spec_view_print_dot : spec_view_print_json)(spec);
   spec_view_close(spec);
   filter_close_model(model);

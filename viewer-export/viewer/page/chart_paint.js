@@ -32,11 +32,14 @@ export function ticksOf({ from, to }, width, gap = 110) {
   return { step, times };
 }
 
-/** @param {Frame} frame @param {number} thread */
-function drawLife(frame, thread) {
+/**
+ * A thread runs wherever it is in no call, which is known only as far as the strip reaches.
+ * @param {Frame} frame @param {number} thread @param {Strip} strip
+ */
+function drawLife(frame, thread, strip) {
   const { begin, end } = run.threads[thread];
-  const left = Math.max(0, xOf(frame, begin));
-  const right = Math.min(frame.width, xOf(frame, end));
+  const left = Math.max(0, xOf(frame, Math.max(begin, strip.from)));
+  const right = Math.min(frame.width, xOf(frame, Math.min(end, strip.to)));
   frame.pen.globalAlpha = state.matches || listed(state.muted).has(String(RUNNING)) ? 0.18 : 1;
   frame.pen.fillStyle = categoryColour(RUNNING);
   if (right >= left) frame.pen.fillRect(left, frame.top, Math.max(2, right - left), frame.height);
@@ -55,7 +58,7 @@ function drawCounterRow(frame, lane, strip) {
 /** @param {Frame} frame @param {Row} row @param {Strip | undefined} strip */
 function drawRow(frame, row, strip) {
   const isThread = row.query?.[0] === "t";
-  if (isThread && row.thread !== undefined) drawLife(frame, row.thread);
+  if (strip && isThread && row.thread !== undefined) drawLife(frame, row.thread, strip);
   if (row.detail) {
     frame.pen.fillStyle = colour("quiet");
     frame.pen.fillText(row.detail, 6, frame.top + frame.height / 2 + 1);

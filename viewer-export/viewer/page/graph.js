@@ -116,6 +116,8 @@ const show = oneAtATime(async () => {
   const objects = [...graph.nodes.values()].filter((node) => node.kind !== "thread" && node.rank >= 0 && node.title);
   await learnNames(objects.slice(0, MOST_NAMED_OBJECTS).map(({ rank, title }) => ({ rank, address: title })));
   for (const node of objects) node.caption = nameOf({ rank: node.rank, address: node.title }) || node.caption;
+  // The tab may have closed meanwhile, and the stage then has no size.
+  if (state.tab !== "graph") return;
   const { boxes, wires, radius } = layOut(graph, stage.clientWidth, stage.clientHeight, topology);
 
   const frames = [...boxes].flatMap(([rank, { x, y, width, height }]) => [

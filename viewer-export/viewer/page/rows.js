@@ -206,17 +206,18 @@ export function setAllThreads(areOpen) {
 }
 
 /**
- * Opens rows until one shows the lane, and returns that.
+ * Opens rows until one shows the lane, and returns that. They stay closed if the user has set them since.
  * @param {number} thread
  * @param {number} lane
  */
 export function openRowOf(thread, lane) {
   const isMain = lane === run.threads[thread].mainLane;
-  for (;;) {
+  for (let last; ; ) {
     const rows = listRows();
     const own = rows.find((row) => (isMain ? row.query === `t${thread}` : row.lane === lane));
     const closed = rows.find((row) => row.isOpen === false && row.threads?.includes(thread));
-    if (own || !closed) return own;
+    if (own || !closed || closed.key === last) return own;
+    last = closed.key;
     toggleRow(closed);
   }
 }

@@ -59,6 +59,14 @@ def check_press_outlasts_drawing(browser):
     browser.expect("#selected-name", "main")
 
 
+def check_closed_views(browser):
+    with answers_held(browser):
+        browser.press("n")
+        browser.click(".row.host")
+        browser.press("2", "1")
+    assert not browser.texts(".row.thread") and not browser.errors
+
+
 def check_late_answers(browser):
     with Viewer("rung") as viewer:
         browser.open(f"{viewer.url}#tab=findings")
@@ -67,6 +75,7 @@ def check_late_answers(browser):
         check_later_actions_stand(browser)
         check_no_key_is_lost(browser, viewer)
         check_press_outlasts_drawing(browser)
+        check_closed_views(browser)
         browser.leave()
 
 
