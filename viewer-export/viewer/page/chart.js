@@ -206,6 +206,7 @@ function fitWidth() {
 }
 
 export function startChart() {
+  watch(["build"], () => Object.assign(scene, { strips: new Map(), arrows: [] }));
   watch(["generation", "opened", "closed", "threads", "matchingThreads"], layOut);
   watch(["scroll"], () => knownScroll !== state.scroll && layOut());
   watch(["from", "to", "follows", "arrows", "matches"], showVisibleRows);

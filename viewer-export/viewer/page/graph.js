@@ -185,6 +185,10 @@ export function startGraph() {
       nodeLayer,
     ),
   );
+  watch(["build"], () => {
+    for (const node of shownNodes.values()) node.remove();
+    shownNodes.clear();
+  });
   watch(["generation", "cursor", "tab", "selection", "theme"], show);
   watch(["isPlaying"], () => (byId("graph-play").textContent = state.isPlaying ? "Pause" : "Play"));
   new ResizeObserver(show).observe(stage);

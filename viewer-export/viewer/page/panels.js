@@ -41,7 +41,8 @@ export function definePanel(name, keys, render) {
       if (!isRebuilding(error)) show([note(/** @type {Error} */ (error).message)]);
     }
   }
-  watch(["tab", ...keys], refresh);
+  watch(["build"], () => fill(panel));
+  watch(["tab", "build", ...keys], refresh);
   return refresh;
 }
 

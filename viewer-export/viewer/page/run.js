@@ -51,7 +51,7 @@ export function loadRun(description) {
   threadsByName = new Map(run.threads.map((_, thread) => [threadId(thread), thread]));
   standing = JSON.parse(run.standing ?? '{"threads": [], "cycles": []}');
   if (run.isLive) standing = keepLasting(standing);
-  update({ generation: run.generation, isLive: run.isLive });
+  update({ generation: run.generation, build: run.build, isLive: run.isLive });
 }
 
 /** Like 0.1, as events name it. @param {number} thread */

@@ -31,6 +31,7 @@ const defaults = {
 export const state = {
   ...defaults,
   generation: 0, // 0 until the job's description has come
+  build: 0, // of the index; a new one numbers lanes, labels and threads anew
   isLive: false,
   /** @type {Selection | null} */
   selection: null,
