@@ -42,9 +42,6 @@ struct call_listener {
 bool calls_read(const struct trace_process *process, const struct call_listener *listener, void *context,
                 GError **error);
 
-static inline bool calls_is_mpi(enum call_role role) {
-  return role >= ROLE_mpi_send && role <= ROLE_mpi_other;
-}
 static inline bool calls_takes_lock(enum call_role role) {
   return role == ROLE_lock || role == ROLE_read_lock || role == ROLE_write_lock;
 }

@@ -1,5 +1,6 @@
 // Fills in a rank's history from its calls.
 #include "viewer-export/checks/history_reader.h"
+#include "viewer-export/model/roles.h"
 
 enum { NO_PEER = -2, MPI_TRUNCATED = 15, SIGNAL_POSTED = 0, SIGNAL_COMPLETE = 1 };
 
@@ -119,7 +120,7 @@ static bool begin(void *context, struct seen_thread *thread, struct seen_call *s
   struct reader *reader = context;
   struct rank_history *rank = reader->rank;
   struct caller *caller = thread->data;
-  if (!calls_is_mpi(seen->place.function->role) || seen->is_missed_poll) {
+  if (!role_is_mpi(seen->place.function->role) || seen->is_missed_poll) {
     rank->is_polling |= seen->place.function->role == ROLE_mpi_wait;
     if (seen->place.function->id == CALL_MPI_Test)
       rank->tested = reader_find_pending(reader, seen->object);

@@ -1,6 +1,7 @@
 #include "viewer-export/checks/thread_levels.h"
 
 #include "runtime/log/mpi_values.h"
+#include "viewer-export/model/roles.h"
 
 enum { LEVEL_UNKNOWN = -1 };
 
@@ -127,7 +128,7 @@ void thread_levels_begin(struct thread_levels *levels, const struct seen_call *c
   if (levels->level == LEVEL_UNKNOWN &&
       (function->id == CALL_MPI_Init || function->id == CALL_MPI_Init_thread))
     levels->start = call->place;
-  else if (levels->level != LEVEL_UNKNOWN && calls_is_mpi(function->role) && function->id != CALL_MPI_Abort)
+  else if (levels->level != LEVEL_UNKNOWN && role_is_mpi(function->role) && function->id != CALL_MPI_Abort)
     visit(levels, call, holds);
 }
 
@@ -166,7 +167,7 @@ void thread_levels_end(struct thread_levels *levels, const struct seen_call *cal
   enum call_role role = call->place.function->role;
   if (levels->level == LEVEL_UNKNOWN)
     return;
-  if (calls_is_mpi(role))
+  if (role_is_mpi(role))
     caller_of(levels, call->place.event.thread)->last.is_open = false;
   else if (role >= ROLE_omp_fork && role <= ROLE_omp_group_end)
     follow_openmp(caller_of(levels, call->place.event.thread), call, result);

@@ -139,8 +139,8 @@ static bool check_loops(const struct run *run, struct findings *findings, bool *
       g_ptr_array_add(departed, course);
   }
   if (cut_short)
-    findings_skip(findings, FINDING_BIT(loop),
-                  "%u logs end in the middle of a pattern, before their programs did", cut_short);
+    findings_skip(findings, FINDING_BIT(loop), "%u %s in the middle of a pattern, before the program did",
+                  cut_short, cut_short == 1 ? "log ends" : "logs end");
   if (!departures_order(run, departed, error))
     return false;
   for (guint i = 0; i < departed->len; i++)
