@@ -1,6 +1,8 @@
 // A wrong guess would accuse a correct program, so structs, unions and characters have no element type.
 #include "pass/mpi_buffers.h"
 
+#include <llvm/ADT/SetVector.h>
+#include <llvm/ADT/SmallSet.h>
 #include <llvm/BinaryFormat/Dwarf.h>
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -88,17 +90,28 @@ const Type *typeOfUse(const User *user, const Value *pointer) {
   return isa<LoadInst>(user) ? user->getType() : user->getOperand(0)->getType();
 }
 
-// Without debug information, it is the type with which all uses of the variable agree.
+// The type on which the declarations and uses of a pointer variable agree, with those of its local copies.
+// A program may keep several types in one block.
 partrace_element pointeeOf(AllocaInst &variable) {
-  if (const auto declarations = findDVRDeclares(&variable); !declarations.empty())
-    return declaredPointee(declarations.front()->getVariable()->getType());
-  const Type *common = nullptr;
-  for (const User *load : variable.users())
-    for (const User *user : load->users())
-      if (const Type *type = typeOfUse(user, load);
-          type && std::exchange(common, common ? common : type) && common != type)
-        return PARTRACE_ELEMENT_UNKNOWN;
-  return common ? elementOf(common) : PARTRACE_ELEMENT_UNKNOWN;
+  SmallSet<partrace_element, 2> seen;
+  SmallSetVector<Value *, 8> reached;
+  reached.insert(&variable);
+  for (size_t next = 0; next < reached.size(); ++next) {
+    Value *value = reached[next];
+    const bool isVariable = isa<AllocaInst>(value);
+    for (const DbgVariableRecord *declaration : findDVRDeclares(value))
+      seen.insert(declaredPointee(declaration->getVariable()->getType()));
+    for (User *user : value->users()) {
+      if (const Type *type = isVariable ? nullptr : typeOfUse(user, value))
+        seen.insert(elementOf(type));
+      auto *store = dyn_cast<StoreInst>(user);
+      if (isVariable ? isa<LoadInst>(user) : isa<GetElementPtrInst>(user))
+        reached.insert(user);
+      else if (store && store->getValueOperand() == value && isa<AllocaInst>(store->getPointerOperand()))
+        reached.insert(store->getPointerOperand());
+    }
+  }
+  return seen.size() == 1 ? *seen.begin() : PARTRACE_ELEMENT_UNKNOWN;
 }
 
 // What a local variable holds, if nothing but one store and null pointers can have set it.
@@ -160,7 +173,8 @@ Buffer describeObject(Value *object, const DataLayout &layout) {
           static_cast<int64_t>(layout.getTypeAllocSize(global->getValueType()))};
 }
 
-// A block of the heap has no type of its own, so its pointer's counts only where `trustsPointers`.
+// A block of the heap has no type of its own, so its pointer's counts only at its start, and only where
+// `trustsPointers`.
 Buffer describe(Value *pointer, const DataLayout &layout, bool trustsPointers) {
   APInt offset(layout.getPointerSizeInBits(), 0);
   bool isOffsetKnown = true;
@@ -174,7 +188,7 @@ Buffer describe(Value *pointer, const DataLayout &layout, bool trustsPointers) {
     } else if (intrinsic && intrinsic->getIntrinsicID() == Intrinsic::threadlocal_address) {
       pointer = intrinsic->getArgOperand(0);
     } else if (variable) {
-      if (trustsPointers && holdsOnlyBlocks(*variable))
+      if (trustsPointers && isOffsetKnown && offset.isZero() && holdsOnlyBlocks(*variable))
         return {pointeeOf(*variable)};
       pointer = onlyValueOf(*variable);
     } else {

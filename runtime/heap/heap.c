@@ -1,9 +1,10 @@
 #include "runtime/heap/heap.h"
 
-#include "runtime/heap/pool.h"
+#include "runtime/heap/large.h"
 #include "runtime/order/thread.h"
 #include "runtime/races/races.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 enum { LARGEST_SOUGHT_ALIGNMENT = 4096 };
@@ -68,10 +69,18 @@ size_t heap_usable_size(const void *pointer) {
 
 void heap_resize(void *pointer, size_t size) { header_of(pointer)->wanted_size = size; }
 
+// The page before a buffer may be a guard that the program has protected. The kernel reads a signal mask
+// before it refuses the operation.
+static bool is_readable(const struct block_header *block) {
+  enum { NO_OPERATION = -1 };
+  return ((uintptr_t)(block + 1) % OS_PAGE_SIZE && !large_may_be_unmapped((uintptr_t)block)) ||
+         OS_CALL(rt_sigprocmask, NO_OPERATION, block, NULL, sizeof(uint64_t)) != -EFAULT;
+}
+
 // Inside a block, the program's own bytes lie where a header would, so every field must be plausible.
 int64_t heap_find_room(const void *pointer) {
   const struct block_header *block = (const struct block_header *)pointer - 1;
-  if (!heap_owns(block) || (uintptr_t)block % sizeof *block)
+  if (!heap_owns(block) || (uintptr_t)block % sizeof *block || !is_readable(block))
     return HEAP_NO_BLOCK;
   if (block->state == BLOCK_ALIGNED && !block->size_class && block->next < block &&
       (uintptr_t)block - (uintptr_t)block->next <= LARGEST_SOUGHT_ALIGNMENT && heap_owns(block->next))

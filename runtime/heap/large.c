@@ -15,7 +15,9 @@ enum {
 
 static struct block_header *kept[CLASS_COUNT];
 static struct block_header *released[CLASS_COUNT];
-static uintptr_t unused = OS_HEAP_BASE;
+static _Atomic uintptr_t unused = OS_HEAP_BASE;
+// All pages that were ever given back lie between these.
+static _Atomic uintptr_t holes_start = OS_HEAP_END, holes_end;
 static size_t colour;
 static size_t kept_bytes, used_bytes, most_used_bytes;
 // Allowed above the peak of use. It grows when pages that were given back are needed again.
@@ -26,6 +28,10 @@ uintptr_t large_map_unused(size_t size) {
     return 0;
   unused += size;
   return unused - size;
+}
+
+bool large_may_be_unmapped(uintptr_t address) {
+  return address >= unused || (address >= holes_start && address < holes_end);
 }
 
 // The pages after the header's own.
@@ -55,6 +61,10 @@ static struct block_header *pop_kept(uint32_t size_class) {
 }
 
 static void release(struct block_header *block) {
+  if (body_of(block) < holes_start)
+    holes_start = body_of(block);
+  if (body_of(block) + body_size(block) > holes_end)
+    holes_end = body_of(block) + body_size(block);
   // MPI patches this function, to learn that memory which it has registered is gone.
   REAL(munmap)((void *)body_of(block), body_size(block));
   __builtin_memset(block + 1, 0, body_of(block) - (uintptr_t)(block + 1));

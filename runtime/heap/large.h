@@ -11,4 +11,7 @@ uintptr_t large_map_unused(size_t size);
 struct block_header *large_take(uint32_t size_class);
 void large_give(struct block_header *block);
 
+// For an address in the heap's space. It needs no turn.
+bool large_may_be_unmapped(uintptr_t address);
+
 #endif

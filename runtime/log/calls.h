@@ -16,7 +16,7 @@ enum call_role {
   ROLE_COUNT
 };
 
-// The argument of futex_wait; otherwise 0.
+// The argument of a futex_wait that only a thread of its own process can end; otherwise 0.
 enum { FUTEX_WITHOUT_TIMEOUT = 1 };
 
 enum call_support { SUPPORT_REPLAYED, SUPPORT_TRACED, SUPPORT_UNSUPPORTED };

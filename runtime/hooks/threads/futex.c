@@ -3,6 +3,7 @@
 #include "runtime/hooks/threads/futex.h"
 
 #include "runtime/hooks/hook.h"
+#include "runtime/hooks/threads/process_shared.h"
 #include "runtime/os/system.h"
 #include "runtime/races/races.h"
 
@@ -13,11 +14,16 @@ static long call_kernel(const long arguments[6]) {
                     arguments[5]);
 }
 
+// Whether only a thread of this process can end the wait.
+static bool is_endless(const long arguments[6]) {
+  return !arguments[3] &&
+         (arguments[1] & FUTEX_PRIVATE_FLAG || process_shared_is_private((const void *)arguments[0]));
+}
+
 // Replay wakes too, since code that is not instrumented may really be waiting.
-static long call_logged(enum call_id call, const long arguments[6]) {
+static long call_logged(enum call_id call, const long arguments[6], bool has_no_end) {
   struct hook hook;
-  bool is_endless = call == CALL_futex_wait && !arguments[3];
-  if (!hook_enter(&hook, call, (const void *)arguments[0], is_endless ? FUTEX_WITHOUT_TIMEOUT : 0))
+  if (!hook_enter(&hook, call, (const void *)arguments[0], has_no_end ? FUTEX_WITHOUT_TIMEOUT : 0))
     return call_kernel(arguments);
   bool waits = call != CALL_futex_wake;
   if (waits)
@@ -31,12 +37,12 @@ long futex_call(const long arguments[6]) {
   switch ((int)arguments[1] & FUTEX_CMD_MASK) {
   case FUTEX_WAIT:
   case FUTEX_WAIT_BITSET:
-    return call_logged(CALL_futex_wait, arguments);
+    return call_logged(CALL_futex_wait, arguments, is_endless(arguments));
   case FUTEX_WAKE:
   case FUTEX_WAKE_BITSET:
   case FUTEX_REQUEUE:
   case FUTEX_CMP_REQUEUE:
-    return call_logged(CALL_futex_wake, arguments);
+    return call_logged(CALL_futex_wake, arguments, false);
   default:
     hook_unsupported("a futex operation in which the kernel writes a word (FUTEX_WAKE_OP, FUTEX_*_PI)");
     return call_kernel(arguments);
@@ -44,11 +50,11 @@ long futex_call(const long arguments[6]) {
 }
 
 void futex_wait(enum call_id call, uint32_t *word, uint32_t expected) {
-  call_logged(call, (long[6]){(long)word, FUTEX_WAIT, expected});
+  call_logged(call, (long[6]){(long)word, FUTEX_WAIT, expected}, call == CALL_futex_wait);
 }
 
 void futex_wake_all(uint32_t *word) {
-  call_logged(CALL_futex_wake, (long[6]){(long)word, FUTEX_WAKE, INT32_MAX});
+  call_logged(CALL_futex_wake, (long[6]){(long)word, FUTEX_WAKE, INT32_MAX}, false);
 }
 
 struct access futex_claim(const void *object, size_t size) {

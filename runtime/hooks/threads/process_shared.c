@@ -1,4 +1,6 @@
 // Locks that other processes can reach. Nothing orders those processes' steps, so each kind is warned of.
+#include "runtime/hooks/threads/process_shared.h"
+
 #include "runtime/heap/heap.h"
 #include "runtime/hooks/hook.h"
 #include "runtime/hooks/threads/lock_births.h"
@@ -10,7 +12,7 @@
 #include <stdarg.h>
 
 // Programs often ask for sharing where no other process could use it.
-static bool is_private(const volatile void *object) {
+bool process_shared_is_private(const volatile void *object) {
   enum { NEAR_THE_STACK = 8 << 20 };
   uintptr_t address = (uintptr_t)object;
   return heap_owns((const void *)address) || modules_is_program(address) ||
@@ -18,7 +20,7 @@ static bool is_private(const volatile void *object) {
 }
 
 static void warn_if_reachable(const volatile void *object, bool is_shared, const char *name) {
-  if (is_shared && thread_self && !thread_self->is_parked && !is_private(object))
+  if (is_shared && thread_self && !thread_self->is_parked && !process_shared_is_private(object))
     hook_unsupported(name);
 }
 

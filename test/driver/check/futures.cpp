@@ -9,14 +9,18 @@
 // RUN: %status 66 %{check} | grep 'thread 0 waits in futex_wait for what cannot come'
 // RUN: %{hang} timed futex_wait pthread_mutex_lock && %{check} --fail-on warning
 // RUN: %{hang} slow futex_wait sleep && %{check} --fail-on warning
+// RUN: %{hang} shared futex_wait && %{check} --fail-on warning
 
 // CHECK: ERROR: deadlock: 2 threads wait for each other
 // CHECK-DAG: thread 0 waits in futex_wait for a wake-up
 // CHECK-DAG: thread 1 waits in pthread_mutex_lock
 #include <future>
 #include <latch>
+#include <linux/futex.h>
 #include <mutex>
 #include <string>
+#include <sys/mman.h>
+#include <sys/syscall.h>
 #include <thread>
 #include <unistd.h>
 
@@ -24,6 +28,9 @@ int main(int argc, char **argv) {
   const std::string name = argv[argc - 1];
   if (name == "latch")
     std::latch(2).arrive_and_wait();
+  if (name == "shared")
+    syscall(SYS_futex, mmap(nullptr, sizeof(int), PROT_READ, MAP_SHARED | MAP_ANONYMOUS, -1, 0), FUTEX_WAIT,
+            0, nullptr);
   std::mutex mutex;
   const std::lock_guard outer(mutex);
   std::promise<void> promise;
