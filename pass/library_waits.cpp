@@ -24,7 +24,7 @@ struct Wrapper {
 
 using Wrappers = DenseMap<const Function *, Wrapper>;
 
-bool synchronises(const Function &callee) {
+bool isSynchronisation(const Function &callee) {
   const StringRef name = callee.getName();
   if (!callee.isDeclaration())
     return false;
@@ -52,7 +52,7 @@ void classify(const Function &function, Wrappers &wrappers) {
     const Function *callee = call ? call->getCalledFunction() : nullptr;
     const Wrapper inner = wrappers.lookup(callee);
     own.size += inner.size;
-    own.waits |= inner.waits || (callee && synchronises(*callee));
+    own.waits |= inner.waits || (callee && isSynchronisation(*callee));
     own.isAtomic |= inner.isAtomic || instruction.isAtomic();
   }
   own.isAtomic &= sys::path::filename(path).starts_with("atomic");

@@ -187,7 +187,7 @@ void window_order_link(struct history *history, GPtrArray *parts) {
   for (guint i = 0; i < parts->len; i++)
     link_readers(&linker, parts->pdata[i], looks_at(looks, parts->pdata[i]));
   if (linker.count <= MAX_LINKS)
-    return;
+    return; // NOLINT(clang-analyzer-unix.Malloc): it does not know g_autofree
   findings_skip(history->findings, FINDING_BIT(buffer_race),
                 "ranks have passed locks or values through windows more than %d times", MAX_LINKS);
   for (guint i = 0; i < parts->len; i++)

@@ -1,7 +1,7 @@
 // Hangs in the waits of C++ that are built on futexes, and their harmless look-alikes.
 // RUN: %pclangxx -std=c++20 -O1 %s -o program
 // DEFINE: %{check} = partrace check --no-replay
-// DEFINE: %{hang} = bash %S/Inputs/kill-in.sh ./program
+// DEFINE: %{hang} = bash %source/test/driver/check/Inputs/kill-in.sh ./program
 
 // RUN: %{hang} future futex_wait pthread_mutex_lock
 // RUN: %status 66 %{check} | FileCheck %s
