@@ -13,8 +13,9 @@
 
 #include <malloc.h>
 
-// How much of a freed block remembers that, although nobody has used it.
-enum { REMEMBERED_FREE = 256 };
+// How much of a freed block remembers that, although nobody has used it yet. Replay does not order a free
+// and an access, so either may come first.
+enum { REMEMBERED_FREE = 64 * 1024 };
 // A larger block is more likely an address range than a thread's own data.
 enum { LARGEST_CLAIM = 1 << 30 };
 
@@ -135,13 +136,15 @@ void races_on_free(const void *block, size_t size, uintptr_t caller) {
   if (!self || witness_is_runtime(caller))
     return;
   struct run run = run_of_call(self, (uintptr_t)block, size, RACE_WRITES | RACE_FREES);
-  if (size <= REMEMBERED_FREE) {
-    accesses_check(self, &run);
+  run.size = size < REMEMBERED_FREE ? size : REMEMBERED_FREE;
+  accesses_check(self, &run);
+  if (size <= REMEMBERED_FREE)
     return;
-  }
+  run.address += REMEMBERED_FREE;
+  run.size = size - REMEMBERED_FREE;
   accesses_check_used(self, &run);
   if (size >= CHUNK_SPAN)
-    shadow_reset(run.address + REMEMBERED_FREE, size - REMEMBERED_FREE, 0);
+    shadow_reset(run.address, run.size, 0);
 }
 
 void races_touch(uintptr_t address, size_t size, bool is_write) {
