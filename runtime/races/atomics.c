@@ -58,10 +58,26 @@ static void read_value(struct checker *self, const struct partrace_range *range,
                      order & PARTRACE_ORDER_ACQUIRES ? &self->strand->clock : &self->strand->relaxed);
 }
 
-void atomics_load(struct checker *self, const struct partrace_site *site, uintptr_t address) {
-  read_value(self, &(struct partrace_range){(const void *)address, site->size, false}, (uint32_t)site->order);
-  accesses_check(self, &(struct run){site, address, site->size, self->flags | RACE_IS_ATOMIC, 1, 0});
+static void load(struct checker *self, const struct partrace_site *site, const struct partrace_range *range,
+                 uint32_t order) {
+  uintptr_t address = (uintptr_t)range->address;
+  read_value(self, range, order);
+  accesses_check(self, &(struct run){site, address, range->size, self->flags | RACE_IS_ATOMIC, 1, 0});
   accesses_note_load(self, address, site);
+}
+
+static void store(struct checker *self, const struct partrace_site *site, const struct partrace_range *range,
+                  uint32_t order) {
+  uintptr_t address = (uintptr_t)range->address;
+  if (order & PARTRACE_ORDER_UPDATES)
+    read_value(self, range, order);
+  accesses_check(self,
+                 &(struct run){site, address, range->size, self->flags | RACE_IS_ATOMIC | RACE_WRITES, 1, 0});
+  write_value(self, address, order);
+}
+
+void atomics_load(struct checker *self, const struct partrace_site *site, uintptr_t address) {
+  load(self, site, &(struct partrace_range){(const void *)address, site->size, false}, (uint32_t)site->order);
 }
 
 void atomics_access(struct checker *self, const struct partrace_site *site,
@@ -70,15 +86,9 @@ void atomics_access(struct checker *self, const struct partrace_site *site,
     fence(self, order);
     return;
   }
-  uintptr_t address = (uintptr_t)range->address;
-  if (!range->is_write || order & PARTRACE_ORDER_UPDATES)
-    read_value(self, range, order);
   self->scope->has_claimed |= (order & PARTRACE_ORDER_UPDATES) != 0;
-  accesses_check(self,
-                 &(struct run){site, address, range->size,
-                               self->flags | RACE_IS_ATOMIC | (range->is_write ? RACE_WRITES : 0), 1, 0});
   if (range->is_write)
-    write_value(self, address, order);
+    store(self, site, range, order);
   else
-    accesses_note_load(self, address, site);
+    load(self, site, range, order);
 }
