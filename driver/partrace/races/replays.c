@@ -10,6 +10,13 @@
 
 #define ERRORS_FILE "errors"
 
+// What all replays of one check share.
+struct stage {
+  const struct trace *trace;
+  const char *launcher; // may be null
+  const char *folder;   // of the reports
+};
+
 static char *name_report(const struct trace_process *process) {
   return g_strdup_printf(SESSION_RACES_FILE, process->rank);
 }
@@ -53,13 +60,13 @@ static char *explain_status(const char *folder, int status) {
 }
 
 // Returns why it has failed, or null. Nobody wants to see the program's output again.
-static char *replay(const struct trace *trace, const char *launcher, const char *folder) {
-  g_autofree char *path = g_build_filename(folder, ERRORS_FILE, NULL);
+static char *replay(const struct stage *stage) {
+  g_autofree char *path = g_build_filename(stage->folder, ERRORS_FILE, NULL);
   g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-  g_strv_builder_add_many(builder, "/proc/self/exe", "replay", "--" RACE_REPORTS_OPTION, folder, NULL);
-  if (launcher)
-    g_strv_builder_add_many(builder, "--launcher", launcher, NULL);
-  g_strv_builder_add(builder, trace->folder);
+  g_strv_builder_add_many(builder, "/proc/self/exe", "replay", "--" RACE_REPORTS_OPTION, stage->folder, NULL);
+  if (stage->launcher)
+    g_strv_builder_add_many(builder, "--launcher", stage->launcher, NULL);
+  g_strv_builder_add(builder, stage->trace->folder);
   g_auto(GStrv) arguments = g_strv_builder_end(builder);
   int errors = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600);
   GPid child = 0;
@@ -71,7 +78,7 @@ static char *replay(const struct trace *trace, const char *launcher, const char 
   close(errors);
   int status = 0;
   TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
-  return status ? explain_status(folder, status) : NULL;
+  return status ? explain_status(stage->folder, status) : NULL;
 }
 
 // Ranks on other hosts read the file.
@@ -100,39 +107,59 @@ static struct remote_plan *share_plan(const char *folder, const struct trace_pro
   return session_map(folder, name, *size);
 }
 
-struct race_replays race_replays_run(const struct trace *trace, const char *launcher,
-                                     const struct remote_loans *loans) {
-  const char *folder = session_create_folder(&(struct session_request){.trace = trace, .launcher = launcher});
-  struct race_replays replays = {.reports = g_new(struct race_report *, trace->processes->len),
-                                 .plans = g_new(struct remote_plan *, trace->processes->len),
-                                 .plan_sizes = g_new0(size_t, trace->processes->len)};
-  for (guint i = 0; i < trace->processes->len; i++) {
-    g_autofree char *name = name_report(trace->processes->pdata[i]);
-    replays.reports[i] = session_map(folder, name, sizeof **replays.reports);
-    replays.plans[i] = share_plan(folder, trace->processes->pdata[i], loans, &replays.plan_sizes[i]);
+static struct race_replays share_reports(const struct stage *stage, const struct remote_loans *loans) {
+  const GPtrArray *processes = stage->trace->processes;
+  struct race_replays replays = {.reports = g_new(struct race_report *, processes->len),
+                                 .plans = g_new(struct remote_plan *, processes->len),
+                                 .plan_sizes = g_new0(size_t, processes->len)};
+  for (guint i = 0; i < processes->len; i++) {
+    g_autofree char *name = name_report(processes->pdata[i]);
+    replays.reports[i] = session_map(stage->folder, name, sizeof **replays.reports);
+    replays.plans[i] = share_plan(stage->folder, processes->pdata[i], loans, &replays.plan_sizes[i]);
   }
-  replays.failure = replay(trace, launcher, folder);
+  return replays;
+}
+
+// Checks to the byte the lines that the first replay has left in doubt, if there are any.
+static void replay_for_doubts(const struct stage *stage, struct race_replays *replays) {
+  guint count = stage->trace->processes->len;
   bool has_doubts = false;
-  for (guint i = 0; i < trace->processes->len; i++) {
-    has_doubts |= replays.reports[i]->doubted_lanes > 0;
-    replays.reports[i]->wants_doubts = true;
+  for (guint i = 0; i < count; i++) {
+    has_doubts |= replays->reports[i]->doubted_lanes > 0;
+    replays->reports[i]->wants_doubts = true;
     // A rank that ends would take the others with it.
-    replays.reports[i]->may_end_early = trace->processes->len == 1;
-    publish(replays.reports[i], launcher);
+    replays->reports[i]->may_end_early = count == 1;
+    publish(replays->reports[i], stage->launcher);
   }
-  g_autofree char *later_failure = has_doubts ? replay(trace, launcher, folder) : NULL;
-  if (!replays.failure && !replays.reports[0]->has_ended_early)
-    replays.failure = g_steal_pointer(&later_failure);
+  g_autofree char *failure = has_doubts ? replay(stage) : NULL;
+  if (!replays->failure && !replays->reports[0]->has_ended_early)
+    replays->failure = g_steal_pointer(&failure);
+}
+
+// If it fails, the races still stand, with less of their stacks.
+static void replay_for_stacks(const struct stage *stage, struct race_replays *replays) {
   bool has_races = false;
-  for (guint i = 0; i < trace->processes->len; i++) {
-    explain_failure(&replays, replays.reports[i]);
-    has_races |= replays.reports[i]->count > 0;
-    replays.reports[i]->wants_doubts = false;
-    replays.reports[i]->wants_stacks = true;
-    publish(replays.reports[i], launcher);
+  for (guint i = 0; i < stage->trace->processes->len; i++) {
+    has_races |= replays->reports[i]->count > 0;
+    replays->reports[i]->wants_doubts = false;
+    replays->reports[i]->wants_stacks = true;
+    publish(replays->reports[i], stage->launcher);
   }
   if (has_races)
-    g_free(replay(trace, launcher, folder));
+    g_free(replay(stage));
+}
+
+struct race_replays race_replays_run(const struct trace *trace, const char *launcher,
+                                     const struct remote_loans *loans) {
+  struct stage stage = {
+      trace, launcher,
+      session_create_folder(&(struct session_request){.trace = trace, .launcher = launcher})};
+  struct race_replays replays = share_reports(&stage, loans);
+  replays.failure = replay(&stage);
+  replay_for_doubts(&stage, &replays);
+  for (guint i = 0; i < trace->processes->len; i++)
+    explain_failure(&replays, replays.reports[i]);
+  replay_for_stacks(&stage, &replays);
   return replays;
 }
 

@@ -16,7 +16,7 @@ struct race_replays {
   char *failure; // why they did not reach the end; null if they did
 };
 
-// One replay finds the races. If there are any, another describes them.
+// One replay finds the races. Where needed, a second settles its doubts and a last one collects stacks.
 struct race_replays race_replays_run(const struct trace *trace, const char *launcher,
                                      const struct remote_loans *loans);
 void race_replays_clear(struct race_replays *replays, const struct trace *trace);
