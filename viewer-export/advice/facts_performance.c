@@ -2,8 +2,6 @@
 #include "viewer-export/advice/fact_rows.h"
 #include "viewer-export/analysis/performance/performance.h"
 
-#include <inttypes.h>
-
 // The rank and the number of one of the model's threads, for "%u, %u".
 #define THREAD(index)                                                                                        \
   performance->model->threads[index].rank, performance->model->threads[index].recorded->number
@@ -29,10 +27,6 @@ static void add_balance(struct fact_rows *rows, const struct performance *perfor
                   efficiency->most_useful, THREAD(efficiency->busiest));
 }
 
-static const char *name_or_address(struct fact_rows *rows, const char *name, uint64_t address) {
-  return name ? name : fact_rows_keep(rows, g_strdup_printf("0x%" PRIx64, address));
-}
-
 static void add_interactions(struct fact_rows *rows, const struct performance *performance) {
   for (guint i = 0; i < performance->waits->len; i++) {
     const struct wait_entry *wait = &g_array_index(performance->waits, struct wait_entry, i);
@@ -43,15 +37,14 @@ static void add_interactions(struct fact_rows *rows, const struct performance *p
   }
   for (guint i = 0; i < performance->locks->len; i++) {
     const struct lock_entry *lock = &g_array_index(performance->locks, struct lock_entry, i);
-    fact_rows_add(rows, "contention", "%Q, %llu, %llu, %llu, %llu, %llu, %u, %u, %Q, %Q",
-                  name_or_address(rows, lock->name, lock->object), lock->acquisitions, lock->contended,
-                  lock->wait_time, lock->hold_time, lock->begin, THREAD(lock->thread),
-                  fact_rows_site(rows, lock->site), fact_rows_site(rows, lock->holder_site));
+    fact_rows_add(rows, "contention", "%Q, %llu, %llu, %llu, %llu, %llu, %u, %u, %Q, %Q", lock->name,
+                  lock->acquisitions, lock->contended, lock->wait_time, lock->hold_time, lock->begin,
+                  THREAD(lock->thread), fact_rows_site(rows, lock->site),
+                  fact_rows_site(rows, lock->holder_site));
   }
   for (guint i = 0; i < performance->variables->len; i++) {
     const struct variable_entry *variable = &g_array_index(performance->variables, struct variable_entry, i);
-    fact_rows_add(rows, "sharing", "%Q, %Q, %llu, %llu, %Q",
-                  name_or_address(rows, variable->name, variable->address), variable_entry_sharing(variable),
+    fact_rows_add(rows, "sharing", "%Q, %Q, %llu, %llu, %Q", variable->name, variable_entry_sharing(variable),
                   variable->transfers, variable->stall_time, fact_rows_site(rows, variable->site));
   }
 }

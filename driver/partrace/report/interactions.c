@@ -2,7 +2,6 @@
 #include "driver/partrace/report/sections.h"
 #include "driver/partrace/text.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 
 enum { LARGEST_GRID = 16 };
@@ -91,20 +90,15 @@ void print_communication(const struct report *report) {
   sheet_end(report->printer, traffic->len - shown);
 }
 
-static char *name_or_address(const char *name, uint64_t address) {
-  return name ? g_strdup(name) : g_strdup_printf("0x%" PRIx64, address);
-}
-
 void print_locks(const struct report *report) {
   const GArray *locks = report->performance->locks;
   guint shown = report_count_shown(report, locks);
   sheet_begin(report->printer, SHEET_locks);
   for (guint i = 0; i < shown; i++) {
     const struct lock_entry *lock = &g_array_index(locks, struct lock_entry, i);
-    g_autofree char *name = name_or_address(lock->name, lock->object);
     sheet_add(report->printer,
               &(struct locks_line){lock->wait_time, lock->hold_time, lock->acquisitions, lock->contended,
-                                   name, lock->object, lock->longest, lock->begin,
+                                   lock->name, lock->object, lock->longest, lock->begin,
                                    report_thread(report, lock->thread), lock->site, lock->holder_site});
   }
   sheet_end(report->printer, locks->len - shown);
@@ -116,10 +110,9 @@ void print_variables(const struct report *report) {
   sheet_begin(report->printer, SHEET_variables);
   for (guint i = 0; i < shown; i++) {
     const struct variable_entry *entry = &g_array_index(variables, struct variable_entry, i);
-    g_autofree char *name = name_or_address(entry->name, entry->address);
     sheet_add(report->printer,
               &(struct variables_line){entry->transfers, variable_entry_sharing(entry), entry->true_transfers,
-                                       entry->false_transfers, entry->stall_time, name, entry->address,
+                                       entry->false_transfers, entry->stall_time, entry->name, entry->address,
                                        entry->definition, entry->time, report_thread(report, entry->thread),
                                        entry->site});
   }

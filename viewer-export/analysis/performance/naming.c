@@ -26,7 +26,8 @@ static bool look_up(struct lookup *lookup, uint32_t thread, uint64_t address, st
 
 static char *name_by_use(const struct lookup *lookup, uint64_t address, const struct trace_site *site) {
   g_autofree char *statement = statement_at(lookup->model->trace, site);
-  return statement ? g_strdup_printf("0x%" PRIx64 " in `%s`", address, statement) : NULL;
+  return statement ? g_strdup_printf("0x%" PRIx64 " in `%s`", address, statement)
+                   : g_strdup_printf("0x%" PRIx64, address);
 }
 
 static void name_lock(struct lookup *lookup, struct lock_entry *lock) {

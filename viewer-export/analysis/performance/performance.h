@@ -73,7 +73,7 @@ struct wait_entry {
 };
 
 struct lock_entry {
-  char *name; // of its variable, or its address and a statement that uses it; may be null
+  char *name; // of its variable, or else its address and, if known, a statement that uses it
   uint64_t object;
   uint64_t acquisitions;
   uint64_t contended; // those that waited for another thread's release
