@@ -23,7 +23,7 @@ const defaults = {
   line: 0,
   selected: "", // LANE_KEY@TIME
   follows: true, // a running job's end
-  measure: "bytes", // of the matrix
+  measure: "", // of the matrix; by default, what suits the job
   sheet: "flat", // of the profile
   split: 54, // the chart's part of the height, in percent
 };

@@ -79,6 +79,7 @@ def check_bad_requests(viewer):
         ("event", {"event": "0.0:99999"}, 404, "the trace has no event 0.0:99999"),
         ("find", {"time": 0, "lane": 0, "direction": "forward"}, 400, "a search needs"),
         ("change", {"time": 0, "direction": "up"}, 400, "one of forward, backward, not 'up'"),
+        ("hand_over", {"from": 0, "to": 2, "time": 0}, 400, "'to' takes"),
         ("tool", {"name": "rm"}, 400, "'name' takes one of report"),
         ("start_tool", {"name": "report"}, 405, "this takes POST"),
     ]:
