@@ -55,6 +55,7 @@ struct index_notice {
   const struct trace_site *site;
   uint32_t rank;
   uint64_t time;
+  bool is_untimed; // it says that the site's function is no longer timed
 };
 
 struct index {

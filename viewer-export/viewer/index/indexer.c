@@ -90,9 +90,17 @@ static struct label *fill_activity(struct indexer *indexer, struct lane *lane,
   return label;
 }
 
+// Keeps the first of those that ranks repeat. Untimed functions are many, so they have a limit of their own.
 static void add_notice(struct index *index, struct index_notice notice) {
-  if (index->notices->len == INDEX_MAX_NOTICES)
-    return;
+  guint of_its_kind = 0;
+  for (guint i = 0; i < index->notices->len; i++) {
+    const struct index_notice *known = &g_array_index(index->notices, struct index_notice, i);
+    if (known->is_untimed != notice.is_untimed)
+      continue;
+    bool is_repeat = notice.is_untimed ? known->site == notice.site : g_str_equal(known->text, notice.text);
+    if (is_repeat || ++of_its_kind == INDEX_MAX_NOTICES)
+      return;
+  }
   notice.text = index_keep_string(index, notice.text);
   g_array_append_val(index->notices, notice);
 }
@@ -106,7 +114,7 @@ static struct lane *choose_lane(struct indexer *indexer, const struct model_stat
     return lane_of(indexer, state->thread, kind, depth, kind == LANE_aside ? state->named.track : NULL);
   if (!indexer->was_too_deep)
     add_notice(indexer->index, (struct index_notice){"the chart leaves out what is nested more than 64 deep",
-                                                     state->site, state->thread->rank, state->begin});
+                                                     state->site, state->thread->rank, .time = state->begin});
   indexer->was_too_deep = true;
   return NULL;
 }
@@ -213,7 +221,8 @@ static void take_counter(void *context, const struct model_counter *counter) {
 static void take_notice(void *context, const struct model_notice *notice) {
   if (notice->kind != MODEL_ENDING)
     add_notice(((struct indexer *)context)->index,
-               (struct index_notice){notice->text, notice->site, notice->process->rank, notice->time});
+               (struct index_notice){notice->text, notice->site, notice->process->rank, notice->time,
+                                     notice->kind == MODEL_UNTIMED});
 }
 
 void indexer_add_threads(struct indexer *indexer) {

@@ -10,11 +10,11 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#define FORMAT "1"
+#define FORMAT "2"
 #define THREAD_TYPE "(tt)"
 #define LABEL_TYPE "(ayuuuuutttt)"
 #define LANE_TYPE "(uuuibayayayddaa(ttttttt))"
-#define NOTICE_TYPE "(ayuut)"
+#define NOTICE_TYPE "(ayuutb)"
 #define INDEX_TYPE "(sa" THREAD_TYPE "a" LABEL_TYPE "aaya" LANE_TYPE "aaya" NOTICE_TYPE "ay)"
 
 enum { MAX_BLOCK_SIZE = DIGEST_MAX_STRETCHES * CATALOG_MAX_CATEGORIES * RECORD_MAX_SIZE };
@@ -73,7 +73,8 @@ static GVariant *index_to_variant(const struct index *index, const char *edition
   GVariantBuilder notices = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a" NOTICE_TYPE));
   for (guint i = 0; i < index->notices->len; i++) {
     const struct index_notice *notice = &g_array_index(index->notices, struct index_notice, i);
-    g_variant_builder_add(&notices, "(^ayuut)", notice->text, notice->site->id, notice->rank, notice->time);
+    g_variant_builder_add(&notices, "(^ayuutb)", notice->text, notice->site->id, notice->rank, notice->time,
+                          notice->is_untimed);
   }
   GVariant *parts[] = {g_variant_new_take_string(fingerprint(index->trace, edition)),
                        g_variant_builder_end(&threads),
@@ -212,8 +213,10 @@ static bool load_variant(struct index *index, GVariant *variant, const char *edi
   load_strings(index, index->texts, texts);
   index->standing = *standing ? index_keep_string(index, standing) : NULL;
   struct index_notice notice = {0};
-  for (uint32_t site = 0;
-       g_variant_iter_next(notices, "(^&ayuut)", &notice.text, &site, &notice.rank, &notice.time);) {
+  gboolean is_untimed = false;
+  for (uint32_t site = 0; g_variant_iter_next(notices, "(^&ayuutb)", &notice.text, &site, &notice.rank,
+                                              &notice.time, &is_untimed);) {
+    notice.is_untimed = is_untimed;
     notice.text = index_keep_string(index, notice.text);
     notice.site = site_by_id(index, site);
     g_array_append_val(index->notices, notice);

@@ -72,7 +72,7 @@
  * @property {Category[]} categories
  * @property {[file: number, line: number, name: string, inlinedAt: number][]} sites
  * @property {string[]} files
- * @property {{text: string, site: number, rank: number, time: number}[]} notices
+ * @property {{text: string, site: number, rank: number, time: number, isUntimed: boolean}[]} notices
  * @property {string | null} standing a Standing, as JSON
  * @property {boolean} hasSpec
  */

@@ -183,6 +183,7 @@ static void write_notices(GString *reply, const GArray *notices) {
     reply_number(reply, "site", notice->site->id);
     reply_number(reply, "rank", notice->rank);
     reply_number(reply, "time", notice->time);
+    reply_boolean(reply, "isUntimed", notice->is_untimed);
     reply_close_object(reply);
   }
   reply_close_array(reply);
