@@ -5,7 +5,7 @@ import { byId, element, fill, prepareCanvas, showTooltip, swatch } from "./dom.j
 import { duration, instant, percent, position } from "./format.js";
 import { reveals, select } from "./navigate.js";
 import { categoryStyle } from "./palette.js";
-import { listRows, openRowOf, toggleRow } from "./rows.js";
+import { listRows, openRowOf, setChartHeight, toggleRow } from "./rows.js";
 import { placeOf, run, showRange, visibleRange, zoom } from "./run.js";
 import { matchQuery, state, update, watch } from "./state.js";
 import { columnAt, describeValue, fetchStrips, FULL_SHARE, timeAt } from "./strips.js";
@@ -84,6 +84,7 @@ function showVisibleRows() {
 let knownScroll = 0;
 
 function layOut() {
+  setChartHeight(scroller.clientHeight);
   scene.rows = listRows();
   const last = scene.rows.at(-1);
   byId("tree").style.height = `${last ? last.top + last.height + 6 : 0}px`;
@@ -219,7 +220,7 @@ export function startChart() {
   fitWidth();
   new ResizeObserver(() => {
     fitWidth();
-    showVisibleRows();
+    layOut();
   }).observe(scroller);
   canvas.onpointerdown = drag;
   canvas.onpointermove = hover;

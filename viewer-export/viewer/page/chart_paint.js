@@ -117,6 +117,8 @@ function drawArrows(frame, scene) {
   const lastPlaces = new Map();
   for (let i = 0; i < scene.arrows.length && state.arrows; i += 5) {
     const arrow = scene.arrows.slice(i, i + 5);
+    // A lock that was last held long ago would give a level line across the chart.
+    if (!isMessage(arrow[4]) && xOf(frame, arrow[3]) - xOf(frame, arrow[1]) > frame.width) continue;
     const [pair, x] = [`${arrow[0]} ${arrow[2]}`, xOf(frame, arrow[3])];
     pen.globalAlpha =
       state.matches || Math.abs(x - lastPlaces.get(pair)) < CROWDED_PIXELS ? 0.15 : isMessage(arrow[4]) ? 0.75 : 0.45;
@@ -197,7 +199,7 @@ export function paintChart({ pen, width, height }, scene) {
     const gap = row.lane === undefined ? 3 : 1;
     const frame = { ...whole, top: top + gap, height: row.height - gap };
     pen.fillStyle = colour("grid");
-    if (row.level < 2) pen.fillRect(0, top, width, 1);
+    if (row.level < 2 || row.kind === "thread") pen.fillRect(0, top, width, 1);
     drawRow(frame, row, scene.strips.get(row.query ?? ""));
     drawReplayPosition(frame, row);
     drawSelection(frame, row);

@@ -1,13 +1,13 @@
 // Describes the selection, and offers the ways to it in a replay.
 import { oneAtATime } from "./api.js";
 import { button, byId, command, element, fill, link, note, swatch } from "./dom.js";
-import { duration, instant, position, size, whole, withoutFolders } from "./format.js";
+import { duration, instant, position, size, whole } from "./format.js";
 import { focus, goToItem, goToThread, showPlace } from "./navigate.js";
 import { categoryStyle } from "./palette.js";
 import { steer } from "./replay.js";
-import { eventName, framesOf, run, standing, threadId, threadTitle } from "./run.js";
+import { eventName, framesOf, isCriticalPath, run, standing, threadId, threadTitle } from "./run.js";
 import { state, watch } from "./state.js";
-import { learnNames, nameOf } from "./variables.js";
+import { learnNames, nameOf, plainly } from "./variables.js";
 /** @import {Item} from "./types.js" */
 
 const SHOWN_LINKS = 3;
@@ -31,7 +31,7 @@ function listFacts(item) {
     standing.threads.find((place) => place.thread === threadId(item.thread) && place.event === item.event);
   return [
     stuck && stuck.detail
-      ? `waits for ${withoutFolders(stuck.detail)}`
+      ? `waits for ${plainly(stuck.detail, objectOf(item).rank)}`
       : item.object && `${noun} ${nameOf(objectOf(item)) || item.object}`,
     (item.peer ?? -1) >= 0 && `peer rank ${item.peer}`,
     (item.tag ?? -1) >= 0 && `tag ${item.tag}`,
@@ -68,7 +68,8 @@ function show() {
   const event = eventName(item);
   const length = `${duration(item.end - item.begin)}${item.isUnfinished ? (run.isLive ? " so far" : ", unfinished") : ""}`;
   const frames = framesOf(label.site);
-  const around = stack.filter((outer) => outer.lane !== item.lane && outer.end >= item.end);
+  const enclosing = stack.filter((outer) => outer.lane !== item.lane && outer.end >= item.end);
+  const around = enclosing.filter((outer) => !isCriticalPath(outer.lane));
   const canReplay = run.importedFrom === null && !run.isLive && run.lanes[item.lane].kind !== "aside";
   return fill(
     byId("details"),
@@ -91,6 +92,7 @@ function show() {
         threadTitle(item.thread),
         `from ${instant(item.begin, Math.min(1e3, item.end - item.begin))}`,
         ...listFacts(item),
+        ...(around.length < enclosing.length ? ["on the critical path"] : []),
       ].join(" · "),
     ),
     linkList(

@@ -2,11 +2,12 @@
 import { Analysis } from "./analysis.js";
 import { ask, complain, inOrder, runTool } from "./api.js";
 import { button, command, element, heading, link, note } from "./dom.js";
-import { count, duration, position } from "./format.js";
+import { count, duration, position, withoutFolders } from "./format.js";
 import { goToEvent, setCursor, showPlace } from "./navigate.js";
 import { definePanel } from "./panels.js";
 import { run } from "./run.js";
 import { state, update, watch } from "./state.js";
+import { learnNames, objectsIn, plainly } from "./variables.js";
 /** @import {Finding, FindingLocation} from "./types.js" */
 
 /**
@@ -14,7 +15,6 @@ import { state, update, watch } from "./state.js";
  * @property {string} finding
  * @property {string | null} evidence
  * @property {string | null} next
- * @property {string | null} view
  * @property {string | null} alternative
  * @property {string | null} event
  * @property {number | null} start
@@ -100,14 +100,15 @@ function goToLocation({ file, line, event }) {
 function findingCard({ kind, severity, message, locations, notes = [] }) {
   const places = locations.map((location) => {
     const text = position({ file: location.file ?? "", line: location.line ?? 0 }) || location.event;
-    return element("div", {}, text && link(text, () => goToLocation(location)), ` ${location.label ?? ""}`);
+    const label = plainly(location.label ?? "", location.rank ?? -1);
+    return element("div", {}, text && link(text, () => goToLocation(location)), ` ${label}`);
   });
   return element(
     "div",
     { class: `callout finding ${severity}` },
-    element("div", {}, element("b", {}, message), element("span", { class: "badge" }, kind)),
+    element("div", {}, element("b", {}, withoutFolders(message)), element("span", { class: "badge" }, kind)),
     ...places,
-    ...notes.map((text) => element("div", { class: "quiet" }, text)),
+    ...notes.map((text) => element("div", { class: "quiet" }, withoutFolders(text))),
   );
 }
 
@@ -115,24 +116,30 @@ function findingCard({ kind, severity, message, locations, notes = [] }) {
 const withCode = (text) => text.split("`").map((part, place) => (place % 2 ? element("code", {}, part) : part));
 
 /** @param {Advice} entry */
-function adviceCard({ finding, evidence, next, view, alternative, event, start: time }) {
+function adviceCard({ finding, evidence, next, alternative, event, start: time }) {
   const show = () => (event ? goToEvent(event) : setCursor(time ?? 0));
   return element(
     "div",
     { class: "callout advice" },
-    element("div", {}, element("b", {}, finding), " ", (event || time !== null) && link("Show", show)),
-    evidence && element("div", {}, evidence),
+    element("div", {}, element("b", {}, withoutFolders(finding)), " ", (event || time !== null) && link("Show", show)),
+    evidence && element("div", {}, withoutFolders(evidence)),
     next && command(next),
-    view && element("div", { class: "quiet" }, ...withCode(`View: ${view}`)),
     alternative && element("div", { class: "quiet" }, ...withCode(`Or: ${alternative}`)),
   );
 }
 
-function render() {
+async function render() {
   const { findings = [], skipped = [] } = state.check ?? {};
+  const shown = findings.slice(0, SHOWN_FINDINGS);
+  const locations = shown.flatMap((finding) => finding.locations);
+  const objects = locations.flatMap(({ label = "", rank }) => (rank === undefined ? [] : objectsIn(label, rank)));
+  await learnNames(objects.slice(0, SHOWN_FINDINGS));
   const reasons = [...new Set(skipped.map(({ reason }) => reason))].map((reason) => {
     const kinds = skipped.filter((each) => each.reason === reason).map((each) => each.check);
-    return note(`Not checked: ${kinds.join(", ")}; ${reason.includes("--no-replay") ? "it needs a replay" : reason}.`);
+    const names = kinds.join(", ");
+    return note(
+      reason.includes("--no-replay") ? `Only a replay can check for: ${names}.` : `Not checked: ${names}; ${reason}.`,
+    );
   });
   const isIdle = !checkStatus.endsWith("…");
   const canReplay = isIdle && !run.isLive && skipped.some(({ reason }) => reason.includes("--no-replay"));
@@ -144,7 +151,7 @@ function render() {
         run.isLive && isIdle && button("Update", () => check("check"), { id: "check-again" }),
       ),
     checkStatus ? note(checkStatus) : state.check && !findings.length && note("The checks that ran found nothing."),
-    ...findings.slice(0, SHOWN_FINDINGS).map(findingCard),
+    ...shown.map(findingCard),
     findings.length > SHOWN_FINDINGS && note("partrace check lists the rest."),
     ...reasons,
     canReplay &&

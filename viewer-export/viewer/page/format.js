@@ -56,7 +56,7 @@ export const count = (value, noun) => `${whole(value)} ${noun}${value === 1 ? ""
 
 /** @param {number} share */
 export const percent = (share) =>
-  share > 0 && share < 0.001 ? "<0.1%" : `${(share * 100).toFixed(share < 0.1 ? 1 : 0)}%`;
+  share > 0 && share < 0.001 ? "<0.1%" : `${(share * 100).toFixed(share < 0.0995 ? 1 : 0)}%`;
 
 /** A counter's value. @param {number} value @param {string} [unit] */
 export function quantity(value, unit = "") {
@@ -67,6 +67,16 @@ export function quantity(value, unit = "") {
 
 /** @param {string} path */
 export const baseName = (path) => path.slice(path.lastIndexOf("/") + 1);
+
+/** For show only: through a symbolic link, `..` may lead elsewhere. @param {string} path */
+export function withoutDetours(path) {
+  /** @type {string[]} */
+  const names = [];
+  for (const name of path.split("/"))
+    if (name === ".." && !["", ".."].includes(names.at(-1) ?? "")) names.pop();
+    else if (name !== ".") names.push(name);
+  return names.join("/");
+}
 
 /** Shortens the paths in a sentence. @param {string} text */
 export const withoutFolders = (text) => text.replaceAll(/(?<=^|\s)\/\S*\//g, "");

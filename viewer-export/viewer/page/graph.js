@@ -1,9 +1,10 @@
 // The concurrency graph at the time cursor, and the buttons that move that.
 import { ask, complain, oneAtATime, runTool } from "./api.js";
+import { captionOf } from "./captions.js";
 import { stepCursor, togglePlay } from "./cursor.js";
 import { assign, byId, fill, shape } from "./dom.js";
 import { count, instant } from "./format.js";
-import { bendOf, layOut } from "./layout.js";
+import { bendOf, layOut, LEAST_CAPTIONED_RADIUS } from "./layout.js";
 import { select } from "./navigate.js";
 import { categoryColour, categoryStyle, inkOn } from "./palette.js";
 import { cursorTime, placesBy, processTitle, run, visibleRange } from "./run.js";
@@ -15,9 +16,7 @@ import { WaitGraph } from "./waits.js";
 /** @import {Topology} from "./types.js" */
 /** @import {GraphEdge, GraphNode} from "./waits.js" */
 
-const LEAST_CAPTIONED_RADIUS = 11;
-const LEAST_CAPTIONED_EDGE = 100;
-const LONGEST_CAPTION = 26;
+const LEAST_CAPTIONED_EDGE = 160;
 // More threads than this that wait at one place show only by their colour.
 const LARGEST_CROWD = 48;
 const MOST_NAMED_OBJECTS = 24;
@@ -40,8 +39,6 @@ function drawNode(node, radius) {
   const hasText = radius >= LEAST_CAPTIONED_RADIUS;
   const side = radius * 0.68;
   const square = { x: -side, y: -side, width: 2 * side, height: 2 * side, rx: side / 4 };
-  const caption =
-    node.caption.length > LONGEST_CAPTION ? `${node.caption.slice(0, LONGEST_CAPTION - 1)}…` : node.caption;
   group.onclick = () => choose(node);
   group.style.translate = `${node.x}px ${node.y}px`;
   assign(group, {
@@ -60,7 +57,7 @@ function drawNode(node, radius) {
     node.kind === "thread" &&
       hasText &&
       shape("text", { class: "name", y: 4, fill: inkOn(categoryColour(node.category)) }, node.title),
-    hasText && shape("text", { class: "caption", y: radius + 13 }, caption),
+    hasText && shape("text", { class: "caption", y: node.isCaptionAbove ? -radius - 6 : radius + 13 }, captionOf(node)),
   );
 }
 
@@ -133,7 +130,8 @@ const show = oneAtATime(async () => {
   ]);
   const lines = wires.map(({ from, to }) => shape("line", { x1: from.x, y1: from.y, x2: to.x, y2: to.y }));
   fill(boxLayer, ...lines, ...frames);
-  const edges = [...graph.edges.values()];
+  // A cycle is drawn over the other edges.
+  const edges = [...graph.edges.values()].sort((a, b) => Number(a.isInCycle ?? 0) - Number(b.isInCycle ?? 0));
   const crowds = placesBy(edges, (edge) => edge.to);
   const isLegible = (/** @type {GraphEdge} */ edge) =>
     edge.isInCycle || (crowds.get(edge.to)?.length ?? 0) <= LARGEST_CROWD;

@@ -1,4 +1,5 @@
 // Places the nodes of the concurrency graph. Ranks keep their places from one moment to the next.
+import { captionWidth, chooseSides, shareRoom } from "./captions.js";
 import { clamp } from "./format.js";
 import { placesBy, run } from "./run.js";
 /** @import {Topology} from "./types.js" */
@@ -10,6 +11,7 @@ import { placesBy, run } from "./run.js";
 const LARGEST_RING = 12;
 const LEAST_RING_HEIGHT = 130;
 const LARGEST_RADIUS = 17;
+export const LEAST_CAPTIONED_RADIUS = 11;
 const MARGIN = 8;
 
 /**
@@ -32,7 +34,9 @@ function divide(count, box) {
       };
     });
   }
-  const columns = count <= 2 ? count : Math.min(count, Math.ceil(Math.sqrt((count * box.width) / box.height)));
+  const isTall = box.height > LEAST_RING_HEIGHT && box.width < 1.5 * box.height;
+  const columns =
+    count <= 2 ? (isTall ? 1 : count) : Math.min(count, Math.ceil(Math.sqrt((count * box.width) / box.height)));
   const cells = Array.from({ length: count }, (_, i) => [i % columns, Math.floor(i / columns)]);
   return placeCells(cells, box);
 }
@@ -116,17 +120,20 @@ function wishForShared(node, edges, area, gap) {
   if (!from || !to) return area;
   const length = Math.hypot(to.x - from.x, to.y - from.y) || 1;
   const { x, y } = middleOf([from, to]);
-  return { x: x + ((to.y - from.y) / length) * 2.6 * gap, y: y - ((to.x - from.x) / length) * gap };
+  return { x: x + ((to.y - from.y) / length) * 1.8 * gap, y: y - ((to.x - from.x) / length) * gap };
 }
 
-/** The nearest free place, on a spiral. @param {Point} wish @param {Point[]} taken @param {Box} area @param {number} gap */
+/** @typedef {Point & {width: number}} Spot as wide as its node, with the caption */
+
+/** The nearest free place, on a spiral. @param {Spot} wish @param {Spot[]} taken @param {Box} area @param {number} gap */
 function findRoom(wish, taken, area, gap) {
   for (let turn = 0; turn < 60; turn++) {
     const reach = (gap / 2) * Math.sqrt(turn);
-    const x = clamp(wish.x + 1.6 * reach * Math.cos(turn * 2.4), gap / 2, area.width - gap / 2);
+    const x = clamp(wish.x + 1.6 * reach * Math.cos(turn * 2.4), wish.width / 2, area.width - wish.width / 2);
     const y = clamp(wish.y + reach * Math.sin(turn * 2.4), gap / 3, area.height - gap / 2);
-    if (taken.every((other) => Math.abs(other.x - x) > 1.4 * gap || Math.abs(other.y - y) > 0.85 * gap))
-      return { x, y };
+    const isApart = (/** @type {Spot} */ other) =>
+      Math.abs(other.x - x) > (other.width + wish.width) / 2 || Math.abs(other.y - y) > 0.85 * gap;
+    if (taken.every(isApart)) return { ...wish, x, y };
   }
   return wish;
 }
@@ -180,6 +187,11 @@ export function layOut(graph, width, height, topology) {
       Object.assign(threads[place], { x, y });
       radius = Math.min(radius, Math.max(3, Math.min(size.width, size.height) / 2.6));
     }
+    if (radius >= LEAST_CAPTIONED_RADIUS)
+      shareRoom(
+        places.map((place) => threads[place]),
+        box,
+      );
   }
   const anchors = members.map(({ rank, thread }) =>
     thread === null ? boxes.get(rank) : graph.nodes.get(`${rank}.${thread}`),
@@ -191,19 +203,22 @@ export function layOut(graph, width, height, topology) {
 
   const edges = [...graph.edges.values()];
   const [arriving, leaving] = [placesBy(edges, (edge) => edge.to), placesBy(edges, (edge) => edge.from)];
-  /** @type {GraphNode[]} */
-  const taken = [...threads];
+  const gap = 3.4 * radius;
+  const hasCaptions = radius >= LEAST_CAPTIONED_RADIUS;
+  const widthOf = (/** @type {GraphNode} */ node) => Math.max(1.4 * gap, hasCaptions ? captionWidth(node) : 0);
+  const taken = threads.map((node) => ({ x: node.x, y: node.y, width: widthOf(node) }));
   for (const node of graph.nodes.values()) {
     if (node.kind === "thread") continue;
     const waiting = (arriving.get(node) ?? []).map((place) => edges[place].from);
     const awaited = (leaving.get(node) ?? []).map((place) => edges[place].to);
-    const gap = 3.4 * radius;
     const wish =
       node.rank < 0
         ? wishForShared(node, edges, area, gap)
         : wishFor(waiting, awaited, boxes.get(node.rank) ?? area, gap);
-    const { x, y } = findRoom(wish, taken, area, gap);
-    taken.push(Object.assign(node, { x, y }));
+    const spot = findRoom({ ...wish, width: widthOf(node) }, taken, area, gap);
+    Object.assign(node, { x: spot.x, y: spot.y });
+    taken.push(spot);
   }
+  if (hasCaptions) chooseSides([...graph.nodes.values()], edges, radius);
   return { boxes, wires, radius };
 }

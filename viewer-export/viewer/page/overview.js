@@ -1,12 +1,13 @@
 // The first tab: where the time went, where threads stand if the job did not end well, and what the trace lacks.
-import { element, heading, link, nameCell, note, numberCell, swatch, table, tableRow } from "./dom.js";
-import { count, duration, percent, position, whole, withoutFolders } from "./format.js";
-import { goToLabel, goToRank } from "./navigate.js";
+import { assign, element, heading, link, nameCell, note, numberCell, swatch, table, tableRow } from "./dom.js";
+import { count, duration, percent, position, whole } from "./format.js";
+import { goToLabel, goToRank, showPlace } from "./navigate.js";
 import { categoryStyle } from "./palette.js";
 import { definePanel } from "./panels.js";
-import { ownFrame, placeOf, placesBy, run, standing } from "./run.js";
+import { framesOf, ownFrame, placeOf, placesBy, rankOfThread, run, standing } from "./run.js";
 import { state, update } from "./state.js";
 import { costliestCalls, goToWhereabouts, threadTime } from "./story.js";
+import { learnNames, objectsIn, plainly } from "./variables.js";
 
 const SHOWN_CALLS = 6;
 const SHOWN_THREADS = 12;
@@ -60,22 +61,22 @@ function callTable() {
   return rows.length ? [heading("Calls that took longest"), table(headings, rows)] : [];
 }
 
-function standingTable() {
+async function standingTable() {
   const inCycles = new Set(standing.cycles.flat());
   const weight = (/** @type {import("./types.js").Whereabouts} */ place) =>
     Number(place.hasCrashed || inCycles.has(place.thread));
   const places = [...standing.threads].sort((a, b) => weight(b) - weight(a));
-  const rows = places
-    .slice(0, SHOWN_THREADS)
-    .map((place) =>
-      tableRow(
-        () => goToWhereabouts(place),
-        element("td", { class: weight(place) > 0 && "bad" }, place.thread),
-        place.hasCrashed ? "crashed" : (place.call ?? "running"),
-        position(ownFrame(place.frames)),
-        nameCell(withoutFolders(place.detail)),
-      ),
-    );
+  const shown = places.slice(0, SHOWN_THREADS);
+  await learnNames(shown.flatMap(({ detail, thread }) => objectsIn(detail, rankOfThread(thread))));
+  const rows = shown.map((place) =>
+    tableRow(
+      () => goToWhereabouts(place),
+      element("td", { class: weight(place) > 0 && "bad" }, place.thread),
+      place.hasCrashed ? "crashed" : (place.call ?? "running"),
+      position(ownFrame(place.frames)),
+      element("td", { class: "wrapped" }, plainly(place.detail, rankOfThread(place.thread))),
+    ),
+  );
   return [
     heading(run.isLive ? "Where the threads are" : "Where the threads were at the end"),
     table(["Thread", "In", "Line", "Waits for"], rows),
@@ -84,17 +85,37 @@ function standingTable() {
   ];
 }
 
+function untimedFunctions() {
+  const untimed = run.notices.filter(({ isUntimed }) => isUntimed);
+  const links = untimed.slice(0, SHOWN_NOTICES).flatMap(({ text, site }, place) => {
+    const [frame] = framesOf(site);
+    return [
+      place > 0 && ", ",
+      assign(
+        link(frame?.function || text, () => showPlace(frame)),
+        { title: text },
+      ),
+    ];
+  });
+  const rest = untimed.length > SHOWN_NOTICES && " and more";
+  const lead = "Short, frequent functions were timed only at first, and then count with their callers: ";
+  return untimed.length ? [element("li", { id: "untimed" }, lead, ...links, rest, ".")] : [];
+}
+
 function notices() {
-  const distinct = [...new Map(run.notices.map((notice) => [notice.text, notice])).values()];
   const items = [
     ...run.gaps.map((gap) => element("li", {}, gap)),
-    ...distinct.map(({ text, rank, time }) =>
-      element(
-        "li",
-        {},
-        link(text, () => goToRank(rank, time)),
+    ...run.notices
+      .filter(({ isUntimed }) => !isUntimed)
+      .map(({ text, rank, time }) =>
+        element(
+          "li",
+          {},
+          `${text} `,
+          link("Show", () => goToRank(rank, time)),
+        ),
       ),
-    ),
+    ...untimedFunctions(),
   ];
   const rest = items.length - SHOWN_NOTICES;
   return items.length
@@ -106,7 +127,7 @@ function notices() {
     : [];
 }
 
-function render() {
+async function render() {
   const findings = state.check?.findings ?? [];
   const events = run.processes.reduce((sum, process) => sum + process.events, 0);
   const started =
@@ -121,7 +142,7 @@ function render() {
         link(count(findings.length, "finding"), () => update({ tab: "findings" })),
         `${findings.length > 1 ? ", first" : ""}: ${findings[0].message}`,
       ),
-    ...(standing.threads.length ? standingTable() : []),
+    ...(standing.threads.length ? await standingTable() : []),
     ...timeSplit(),
     ...callTable(),
     ...notices(),

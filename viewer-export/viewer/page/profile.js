@@ -1,10 +1,10 @@
 // The tables of `partrace report`. A click on a row leads to its moment and its line.
 import { Analysis } from "./analysis.js";
-import { choices, element, nameCell, note, numberCell, table, tableRow } from "./dom.js";
+import { choices, element, link, nameCell, note, numberCell, table, tableRow } from "./dom.js";
 import { duration, percent, position, whole } from "./format.js";
 import { goToLabel, goToThread, showPlace } from "./navigate.js";
 import { definePanel } from "./panels.js";
-import { framesOf, run, threadsByName } from "./run.js";
+import { framesOf, run, standing, threadsByName } from "./run.js";
 import { state, update } from "./state.js";
 /** @import {Child} from "./dom.js" */
 
@@ -49,7 +49,36 @@ const name = [
   (entry) => nameCell(`${"\u2003".repeat(entry.depth ?? 0)}${entry.name}${entry.estimated ? " ~" : ""}`),
 ];
 
-/** @type {Record<string, {title: string, analysis: Analysis, rows: (result: any) => Entry[], columns: Column[]}>} */
+/** An object without a name comes as "ADDRESS in `CODE`", of which the code says more. @type {Column} */
+const object = [
+  "Name",
+  (entry) => {
+    const [, address, code] = /^(0x\w+) in `(.*)`$/s.exec(entry.name) ?? [];
+    if (!code) return nameCell(entry.name);
+    return nameCell(code, element("span", { class: "quiet", title: address }, `…${address.slice(-4)} in `));
+  },
+];
+
+/** How the critical path's time at a line was spent. @type {Record<string, string>} */
+const PATH_PARTS = {
+  "in call": "in",
+  before: "computing before",
+  "in body": "computing in",
+  "in recorder": "in the recorder",
+  outside: "outside timed functions",
+};
+
+/**
+ * @typedef {object} Sheet
+ * @property {string} title
+ * @property {Analysis} analysis
+ * @property {(result: any) => Entry[]} rows
+ * @property {Column[]} columns
+ * @property {string} [absence]
+ * @property {boolean} [needsEnds] it counts only the waits that have ended
+ */
+
+/** @type {Record<string, Sheet>} */
 const SHEETS = {
   flat: {
     title: "Flat",
@@ -67,6 +96,8 @@ const SHEETS = {
     title: "Waits",
     analysis: report,
     rows: (result) => result.waits,
+    absence: "No thread waited for another.",
+    needsEnds: true,
     columns: [
       ["Cause", (entry) => nameCell(`${entry.cause}, in ${entry.call}`)],
       line("Waited at"),
@@ -79,8 +110,10 @@ const SHEETS = {
     title: "Locks",
     analysis: report,
     rows: (result) => result.locks,
+    absence: "No thread waited for a lock.",
+    needsEnds: true,
     columns: [
-      name,
+      object,
       line("Waited at"),
       number("Taken", "acquisitions"),
       number("Contended", "contended"),
@@ -92,14 +125,15 @@ const SHEETS = {
     title: "Variables",
     analysis: report,
     rows: (result) => result.variables,
-    columns: [name, line("Accessed at"), ["Sharing", (entry) => entry.verdict], number("Transfers", "transfers")],
+    absence: "No variable moved between threads.",
+    columns: [object, line("Accessed at"), ["Sharing", (entry) => entry.verdict], number("Transfers", "transfers")],
   },
   path: {
     title: "Critical path",
     analysis: path,
     rows: (result) => result.critical_path.lines,
     columns: [
-      ["Spent", (entry) => nameCell([entry.part, entry.call ?? entry.function].filter(Boolean).join(": "))],
+      ["Spent", (entry) => nameCell(`${PATH_PARTS[entry.part] ?? entry.part} ${entry.call ?? entry.function ?? ""}`)],
       line("Line"),
       time("Time", "time"),
       share,
@@ -121,7 +155,7 @@ function efficiency(summary) {
 /** @param {(children: Child[]) => void} meanwhile */
 async function render(meanwhile) {
   const key = Object.hasOwn(SHEETS, state.sheet) ? state.sheet : "flat";
-  const { analysis, rows, columns } = SHEETS[key];
+  const { analysis, rows, columns, absence = "This run has none.", needsEnds } = SHEETS[key];
   const titles = Object.fromEntries(Object.entries(SHEETS).map(([each, { title }]) => [each, title]));
   const sheets = () => choices(titles, key, (sheet) => update({ sheet }), analysis.updateButton(refresh));
   const reading = analysis.get();
@@ -137,7 +171,14 @@ async function render(meanwhile) {
           columns.map(([heading]) => heading),
           body,
         )
-      : note("This run has none."),
+      : note(absence),
+    needsEnds &&
+      standing.threads.some(({ call }) => call) &&
+      note(
+        "Waits that have not ended are left out here; ",
+        link("the overview", () => update({ tab: "overview" })),
+        " lists them.",
+      ),
   ];
 }
 

@@ -51,8 +51,8 @@ function plot(title, lanes, strips, range) {
     const [nearest] = [...lines].sort((a, b) => distance(a.strip) - distance(b.strip));
     goToRank(nearest.rank, timeOf(event));
   };
-  const highest = element("span", { class: "quiet" }, `≤ ${quantity(scale.most, run.lanes[lanes[0]].unit)}`);
-  return element("figure", {}, element("figcaption", {}, element("b", {}, title), highest), canvas);
+  const highest = element("span", { class: "quiet" }, `peak ${quantity(scale.most, run.lanes[lanes[0]].unit)}`);
+  return element("figure", {}, element("figcaption", {}, element("b", { title }, title), highest), canvas);
 }
 
 async function render() {

@@ -1,5 +1,5 @@
 // The chart's tree of hosts, ranks, threads and lanes, as the list of rows that are open.
-import { laneKey, placesBy, processTitle, run, threadId, threadsOfRank, threadTitle } from "./run.js";
+import { isCriticalPath, laneKey, placesBy, processTitle, run, threadId, threadsOfRank, threadTitle } from "./run.js";
 import { listed, state, update } from "./state.js";
 /** @import {Lane, Process} from "./types.js" */
 
@@ -35,11 +35,15 @@ const COLLAPSED_HEIGHT = 28;
 const PATH_HEIGHT = 6;
 const LANE_ORDER = ["aside", "marks", "nested", "hold", "counter"];
 
-// At first, threads share so many pixels. One whose lanes do not fit is closed, but shows its outermost functions.
-const FIRST_SCREEN = 350;
 // With more than these, the rows above them start closed.
 const FEW_THREADS = 64;
 const FEW_RANKS = 64;
+
+// Threads share the chart's height. One whose lanes do not fit starts closed, but shows its outermost functions.
+let chartHeight = 0;
+
+/** @param {number} height */
+export const setChartHeight = (height) => (chartHeight = height);
 
 /** Takes words that a name must hold, or ranks like 0,4-7. @returns {(thread: number) => boolean} */
 function threadFilter() {
@@ -56,14 +60,11 @@ function threadFilter() {
   };
 }
 
-/** @param {Lane} lane */
-const isPath = (lane) => lane.group === "critical-path";
-
 /** @param {number} a @param {number} b */
 function compareLanes(a, b) {
   const [first, second] = [run.lanes[a], run.lanes[b]];
   return (
-    Number(isPath(second)) - Number(isPath(first)) ||
+    Number(isCriticalPath(b)) - Number(isCriticalPath(a)) ||
     LANE_ORDER.indexOf(first.kind) - LANE_ORDER.indexOf(second.kind) ||
     (first.title ?? "").localeCompare(second.title ?? "") ||
     first.depth - second.depth
@@ -82,14 +83,22 @@ class Tree {
   /** @type {Row[]} */
   rows = [];
   top = 0;
-  opened = listed(state.opened);
-  closed = listed(state.closed);
   isShown = threadFilter();
   isFiltered = Boolean(state.threads.trim() || state.matchingThreads);
   lanesOfOwner = placesBy(run.lanes, (lane) => (lane.thread < 0 ? `rank ${lane.rank}` : lane.thread));
   hosts = placesBy(run.processes, (process) => process.host);
-  spareHeight = FIRST_SCREEN - (2 * run.processes.length + this.hosts.size) * HEIGHTS.counters;
-  lanesPerThread = Math.floor((this.spareHeight / run.threads.length - HEIGHTS.thread - PATH_HEIGHT) / HEIGHTS.nested);
+
+  /** @param {number} lanesPerThread @param {{opened: string, closed: string}} choices of the user */
+  constructor(lanesPerThread, { opened, closed }) {
+    this.lanesPerThread = lanesPerThread;
+    this.opened = listed(opened);
+    this.closed = listed(closed);
+    for (const [host, places] of this.hosts)
+      this.addHost(
+        host,
+        places.map((place) => run.processes[place]),
+      );
+  }
 
   /** @param {Omit<Row, "top" | "height">} row @param {number} height */
   add(row, height = HEIGHTS[row.kind]) {
@@ -109,7 +118,7 @@ class Tree {
       const title = laneTitle(lane, run.lanes[lanes[place - 1]]);
       const thread = lane.thread < 0 ? undefined : lane.thread;
       const row = { key: laneKey(id), kind: lane.kind, title, level, query: `l${id}`, lane: id, thread };
-      if (isPath(lane)) this.add({ ...row, title: "" }, PATH_HEIGHT);
+      if (isCriticalPath(id)) this.add({ ...row, title: "" }, PATH_HEIGHT);
       else this.add(row);
     });
   }
@@ -123,8 +132,7 @@ class Tree {
     const isOverlay = (/** @type {number} */ id) =>
       ["aside", "marks"].includes(run.lanes[id].kind) && run.lanes[id].title && !run.lanes[id].depth;
     const key = `t${threadId(thread)}`;
-    const hasRoom =
-      lanes.filter((id) => !isPath(run.lanes[id])).length <= this.lanesPerThread || run.threads.length === 1;
+    const hasRoom = lanes.filter((id) => !isCriticalPath(id)).length <= this.lanesPerThread || run.threads.length === 1;
     const isOpen = lanes.every(isOverlay) ? undefined : this.isOpen(key, this.isOpen("threads", hasRoom));
     this.add({
       key,
@@ -179,15 +187,20 @@ class Tree {
   }
 }
 
-export function listRows() {
-  const tree = new Tree();
-  for (const [host, places] of tree.hosts)
-    tree.addHost(
-      host,
-      places.map((place) => run.processes[place]),
-    );
-  return tree.rows;
+/** Whatever the user opens, the other threads stay as they are. */
+function countFittingLanes() {
+  const most = Math.floor(chartHeight / HEIGHTS.nested);
+  let lanes = 0;
+  while (
+    run.threads.length <= FEW_THREADS &&
+    lanes < most &&
+    new Tree(lanes + 1, { opened: "", closed: "" }).top < chartHeight
+  )
+    lanes++;
+  return lanes;
 }
+
+export const listRows = () => new Tree(countFittingLanes(), state).rows;
 
 /** @param {Row} row */
 export function toggleRow(row) {

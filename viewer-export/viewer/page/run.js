@@ -57,6 +57,9 @@ export function loadRun(description) {
 /** Like 0.1, as events name it. @param {number} thread */
 export const threadId = (thread) => `${run.threads[thread].rank}.${run.threads[thread].number}`;
 
+/** @param {string} id like 0.1 */
+export const rankOfThread = (id) => parseInt(id);
+
 /** @param {number} thread */
 export function threadTitle(thread) {
   const { name } = run.threads[thread];
@@ -98,6 +101,9 @@ export function ownFrame(frames) {
 
 /** @param {number} label */
 export const placeOf = (label) => ownFrame(framesOf(run.labels[label].site));
+
+/** @param {number} lane */
+export const isCriticalPath = (lane) => run.lanes[lane].group === "critical-path";
 
 /** Whether a link's label is that of a message. @param {number} label */
 export const isMessage = (label) => run.categories[run.labels[label]?.category]?.name === "message";

@@ -1,7 +1,7 @@
 // The source view. Each line carries the time of its calls and its findings. Only the lines in view exist.
 import { ask, isRebuilding, oneAtATime } from "./api.js";
 import { byId, element, fill } from "./dom.js";
-import { baseName, count, duration } from "./format.js";
+import { baseName, count, duration, withoutDetours } from "./format.js";
 import { framesOf, run } from "./run.js";
 import { state, update, watch } from "./state.js";
 import { colourise } from "./syntax.js";
@@ -9,6 +9,8 @@ import { colourise } from "./syntax.js";
 
 const LINE_HEIGHT = 18;
 const LONGEST_LINE = 1000;
+// A line's time is faded below this share of the file's costliest line.
+const NOTABLE_SHARE = 0.001;
 
 /** @type {Record<string, string>} */
 const WARNINGS = {
@@ -24,12 +26,12 @@ const chooser = byId("source-file", HTMLSelectElement);
 let loadedFile = "";
 /** @type {ReturnType<typeof colourise>} */
 let code = colourise([]);
-/** @type {Map<number, {time: number, count: number, findings: Finding[]}>} */
+/** @type {Map<number, {time: number, count: number, names: Set<string>, findings: Finding[]}>} */
 let annotations = new Map();
 
 /** @param {number} line */
 function annotationAt(line) {
-  const annotation = annotations.get(line) ?? { time: 0, count: 0, findings: [] };
+  const annotation = annotations.get(line) ?? { time: 0, count: 0, names: new Set(), findings: [] };
   annotations.set(line, annotation);
   return annotation;
 }
@@ -51,6 +53,7 @@ function annotate() {
       const annotation = annotationAt(line);
       annotation.time = Math.max(annotation.time, sum);
       annotation.count += events;
+      annotation.names.add(name);
     }
   }
   for (const finding of state.check?.findings ?? [])
@@ -62,7 +65,7 @@ function annotate() {
 
 /** @param {number} line @param {number} most */
 function lineElement(line, most) {
-  const { time = 0, count: events = 0, findings = [] } = annotations.get(line) ?? {};
+  const { time = 0, count: events = 0, names = [], findings = [] } = annotations.get(line) ?? {};
   const severity = findings.some((finding) => finding.severity === "error")
     ? "error"
     : findings.length > 0 && "warning";
@@ -70,7 +73,10 @@ function lineElement(line, most) {
     class: `line ${line === state.line ? "current" : ""} ${severity || ""}`,
     "data-line": line,
     "--top": `${(line - 1) * LINE_HEIGHT}px`,
-    title: [events && `${count(events, "event")}; click to show them`, ...findings.map((finding) => finding.message)]
+    title: [
+      events && `${count(events, "event")} of ${[...names].join(", ")}; click to show them`,
+      ...findings.map((finding) => finding.message),
+    ]
       .filter(Boolean)
       .join("\n"),
     onclick: () =>
@@ -80,7 +86,11 @@ function lineElement(line, most) {
   return element(
     "div",
     attributes,
-    element("span", { class: "line-time", "--share": time / most }, time ? duration(time) : ""),
+    element(
+      "span",
+      { class: `line-time ${time < most * NOTABLE_SHARE ? "faint" : ""}`, "--share": time / most },
+      time ? duration(time) : "",
+    ),
     element("span", { class: "line-number" }, String(line)),
     element("span", { class: "line-text" }, ...code.tokens(line - 1)),
     severity &&
@@ -113,7 +123,7 @@ function listFiles() {
   }
   chooser.value = state.file;
   chooser.hidden = !files.length;
-  Object.assign(byId("source-path"), { textContent: state.file, title: state.file });
+  fill(byId("source-path"), element("bdi", { title: state.file }, withoutDetours(state.file)));
 }
 
 /** @param {Error} error */

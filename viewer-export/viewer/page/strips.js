@@ -128,7 +128,8 @@ export function drawHits(frame, strip) {
 
 /** @param {CanvasRenderingContext2D} pen @param {string} text @param {number} x @param {number} y @param {number} room */
 function drawFittedText(pen, text, x, y, room) {
-  if (pen.measureText(text.slice(0, room)).width > room) text = text.replace(/^(MPI|pthread|omp)_/, "");
+  if (pen.measureText(text.slice(0, room)).width > room)
+    text = text.replace(/^(MPI|pthread|omp)_|^[^:\s]+(?=:\d+$)/, "");
   text = text.slice(0, room / 3);
   const needed = pen.measureText(text).width;
   const letters = Math.floor((text.length * room) / needed) - 1;

@@ -14,6 +14,8 @@ import { isMessage, run, standing, threadId, threadsByName, threadsOfRank } from
  * @property {number} [thread]
  * @property {Item} [item] what a click selects
  * @property {boolean} [isInCycle]
+ * @property {number} [captionRoom] in pixels
+ * @property {boolean} [isCaptionAbove]
  * @property {number} x
  * @property {number} y
  */

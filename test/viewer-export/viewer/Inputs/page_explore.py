@@ -18,6 +18,7 @@ def check_first_screen(browser):
     browser.expect("#story", "3 threads in 3 ranks ran for")
     assert {"Running", "Messages", "Idle", "Critical path"} <= set(browser.texts("#legend button"))
     browser.expect("#panel-overview tr", "MPI_Allreduce")
+    assert browser.texts("#untimed .link") == ["tick"], "once, and not for each rank"
     assert colour_at(browser, "t0.0", middle(calls("MPI_Init", 0)[0])) == "startup"
 
 
@@ -71,6 +72,7 @@ def check_source(browser):
     browser.expect("#details code", f"partrace replay --gdb --stop-at {receive['event']} ")
     browser.expect(".line.current", "// RECEIVE")
     browser.expect(".line.current .line-time", " ms")
+    assert browser.text("#source-path") == str(Path("ring.c").resolve()), "it was compiled through a detour"
 
     browser.click("#details .link", "message from thread 2.0")
     browser.expect(".line.current", "// SEND")
@@ -162,7 +164,7 @@ def check_tables(browser):
     browser.click("#panel-profile tr", "late sender, in MPI_Recv")
     browser.expect("#selected-name", "MPI_Recv")
     browser.click("#panel-profile button", "Critical path")
-    browser.click("#panel-profile tr", "MPI_Init")
+    browser.click("#panel-profile tr", "in MPI_Init")
     browser.expect(".line.current", "MPI_Init")
 
     browser.press("Escape", "0", "5")

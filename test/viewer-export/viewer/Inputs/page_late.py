@@ -60,6 +60,7 @@ def check_press_outlasts_drawing(browser):
 
 
 def check_closed_views(browser):
+    browser.evaluate("document.querySelector('#rows').scrollTop = 0")
     with answers_held(browser):
         browser.press("n")
         browser.click(".row.host")

@@ -1,5 +1,6 @@
 """Following a running job into its deadlock, and steering replays."""
 
+import itertools
 import os
 import re
 import signal
@@ -24,6 +25,18 @@ def summarise(run):
     )
 
 
+def check_captions(browser):
+    boxes = browser.evaluate(
+        f"{browser.elements('.node .caption')}.map((each) => each.getBoundingClientRect().toJSON())"
+    )
+    assert len(boxes) > 2
+    for a, b in itertools.combinations(boxes, 2):
+        assert a["right"] < b["left"] or b["right"] < a["left"] or a["bottom"] < b["top"] or b["bottom"] < a["top"], (
+            a,
+            b,
+        )
+
+
 def check_deadlock(browser):
     line = f"bank.c:{line_of('bank.c', 'SECOND LOCK')}"
     browser.expect("#verdict", "Deadlock")
@@ -33,6 +46,7 @@ def check_deadlock(browser):
     edges = dict(edge.split(">") for edge in attributes(browser, ".edge.cycle", "data-edge"))
     assert len(edges) == 4 and edges[edges["0.4"]] == "0.5" and edges[edges["0.5"]] == "0.4", edges
     assert "0.0>0.4" in attributes(browser, ".edge.waits:not(.cycle)", "data-edge")
+    check_captions(browser)
 
 
 def follow(browser, viewer, job, audit):
@@ -86,6 +100,38 @@ def check_live(browser):
                 follow(browser, viewer, job, audit)
         finally:
             job.kill()
+
+
+def check_stuck_threads(browser):
+    """What the other views make of the deadlock that check_live has left."""
+    with Viewer("stuck") as viewer:
+        browser.open(viewer.url)
+        browser.expect("#panel-overview td", "lock accounts[1].lock, held by thread 0.5 since bank.c:")
+        browser.click("#tab-findings")
+        browser.expect(".finding", "for lock accounts[1].lock, held by thread 5 since bank.c:")
+        browser.click("#tab-profile")
+        browser.click("#panel-profile button", "Waits")
+        browser.expect("#panel-profile .note", "Waits that have not ended are left out")
+
+        pairs = sql(
+            "stuck", "select thread, to_thread, count(*) as n from links where kind = 'hand-over' group by 1, 2"
+        )
+        browser.click("#tab-matrix")
+        browser.expect("#panel-matrix td", "0.4 → 0.5")
+        rows = [f"0.{pair['thread']} → 0.{pair['to_thread']}\t{pair['n']}" for pair in pairs]
+        assert sorted(browser.texts("#panel-matrix tbody tr")) == sorted(rows)
+        browser.click("#panel-matrix td", "0.4 → 0.5")
+        browser.expect("#selected-name", "pthread_mutex_unlock")
+        browser.expect("#details", "hand-over to thread 0.5")
+
+        (sleep, *_) = sql("stuck", "select * from calls where caller = 'pay' and name = 'usleep' order by start")
+        browser.open(
+            f"{viewer.url}#tab=graph&selected=0.{sleep['thread']}/activity/0/@{sleep['start']}&cursor={middle(sleep)}"
+        )
+        browser.expect(".node.lock", "counter")
+        check_captions(browser)
+        assert browser.texts("#details .link") == ["serve", "pay"], "the critical path is no caller"
+        browser.leave()
 
 
 def check_killed_ranks(browser):
@@ -180,4 +226,4 @@ def check_replay_of_ranks(_):
         assert steer("ended", order="run")["output"].count("sum 3") == 5
 
 
-CHECKS = [check_live, check_killed_ranks, check_replay_of_threads, check_replay_of_ranks]
+CHECKS = [check_live, check_stuck_threads, check_killed_ranks, check_replay_of_threads, check_replay_of_ranks]

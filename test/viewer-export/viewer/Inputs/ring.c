@@ -5,7 +5,11 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum { STEPS = 5, BLOCK = 100 };
+enum { STEPS = 5, BLOCK = 100, TICKS = 100000 };
+
+static volatile int ticks;
+
+__attribute__((noinline)) static void tick(void) { ticks++; }
 
 // </span><img src=x onerror="document.title='owned'">
 __attribute__((noinline)) static void compute(int rank) {
@@ -35,5 +39,7 @@ int main(int argc, char **argv) {
       printf("step %d: sum %d\n", step, sum);
     fflush(stdout);
   }
+  for (int i = 0; i < TICKS; i++)
+    tick();
   MPI_Finalize();
 }
