@@ -132,10 +132,7 @@ void rewrite(Emitter &emitter, SiteTable &sites, const TickPlan &ticks, const Ch
     if (!check.update)
       emitter.check(check);
   for (const auto &[call, location, isPlain] : ticks.calls)
-    if (isPlain)
-      emitter.suspend(call, sites.add(PARTRACE_SITE_CALL, location, PARTRACE_PLAIN_SECTION));
-    else
-      emitter.suspend(call, mayLeaveModule(*call) ? addCallSite(sites, *call, location) : nullptr);
+    emitter.suspend(call, mayLeaveModule(*call) ? addCallSite(sites, *call, location, isPlain) : nullptr);
   for (Instruction *point : ticks.exits)
     emitter.suspend(point);
   // Last, since these replace loaded values that other checks may have as their pointers.

@@ -243,9 +243,9 @@ void markMPIBuffers(Module &module) {
 
 // Inlining may have brought further objects into view. The optimiser retypes variables, but keeps their
 // sizes.
-Constant *addCallSite(SiteTable &sites, CallBase &call, const DILocation *location) {
+Constant *addCallSite(SiteTable &sites, CallBase &call, const DILocation *location, bool beginsPlainSection) {
   if (!callsMPI(call))
-    return sites.add(PARTRACE_SITE_CALL, location);
+    return sites.add(PARTRACE_SITE_CALL, location, beginsPlainSection ? PARTRACE_PLAIN_SECTION : 0);
   SmallVector<SiteTable::Request> run{{PARTRACE_SITE_CALL, location, 0, 0}};
   for (unsigned argument = 0; argument < call.arg_size(); ++argument) {
     Value *pointer = call.getArgOperand(argument);

@@ -12,7 +12,8 @@ namespace partrace {
 void markMPIBuffers(llvm::Module &module);
 
 // The call's site, followed by a BUFFER site for each argument of which something is known.
-llvm::Constant *addCallSite(SiteTable &sites, llvm::CallBase &call, const llvm::DILocation *location);
+llvm::Constant *addCallSite(SiteTable &sites, llvm::CallBase &call, const llvm::DILocation *location,
+                            bool beginsPlainSection = false);
 
 } // namespace partrace
 

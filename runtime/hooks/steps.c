@@ -67,12 +67,6 @@ static void finish_replayed_step(struct thread *self) {
   position_advance(self);
 }
 
-// Cancellation points whose real calls may be made in a turn, or without the C library.
-static bool is_cancelled_first(enum call_id call) {
-  return call == CALL_open || call == CALL_read || call == CALL_write || call == CALL_fsync ||
-         call == CALL_fdatasync || call == CALL_msync;
-}
-
 void hook_begin(struct hook *hook, const void *key) {
   struct thread *self = hook->thread;
   if (hook_replaying()) {
@@ -80,7 +74,7 @@ void hook_begin(struct hook *hook, const void *key) {
     RACES(on_begin(hook));
     finish_replayed_step(self);
   } else {
-    if (is_cancelled_first(hook->call))
+    if (call_descriptions[hook->call].is_cancelled_first)
       REAL(pthread_testcancel)();
     struct event_begin event = {.tick = position_of(self),
                                 .call = hook->call,

@@ -1,7 +1,9 @@
 #include "runtime/log/calls.h"
 
+enum { CANCELLED_FIRST = true };
+
 const struct call_description call_descriptions[CALL_COUNT] = {
-#define CALL(name, support, role) {#name, SUPPORT_##support, ROLE_##role},
+#define CALL(name, support, role, ...) {#name, SUPPORT_##support, ROLE_##role, __VA_ARGS__ + 0},
 #include "runtime/log/calls.def"
 #undef CALL
 };

@@ -2,8 +2,10 @@
 #ifndef PARTRACE_LOG_CALLS_H
 #define PARTRACE_LOG_CALLS_H
 
+#include <stdbool.h>
+
 enum call_id {
-#define CALL(name, support, role) CALL_##name,
+#define CALL(name, ...) CALL_##name,
 #include "runtime/log/calls.def"
 #undef CALL
   CALL_COUNT
@@ -25,6 +27,7 @@ struct call_description {
   const char *name;
   enum call_support support;
   enum call_role role;
+  bool is_cancelled_first;
 };
 
 extern const struct call_description call_descriptions[CALL_COUNT];
