@@ -54,7 +54,32 @@ void command_check(const GError *error) {
                  "%s", error->message);
 }
 
+// What someone who names `path`, which is no trace, may have meant.
+static char *suggest_trace(const char *path) {
+  bool is_default = g_str_equal(path, COMMAND_DEFAULT_TRACE);
+  g_autofree char *in_default_root = g_build_filename(TRACE_DEFAULT_ROOT, path, NULL);
+  g_autofree char *latest = g_build_filename(is_default ? "." : path, TRACE_LATEST_LINK, NULL);
+  g_autofree char *parent = g_path_get_dirname(is_default ? "." : path);
+  const char *candidates[] = {in_default_root, latest, parent};
+  for (size_t i = 0; i < G_N_ELEMENTS(candidates); i++)
+    if (folder_check(candidates[i], NULL))
+      return g_strdup_printf("; did you mean %s?", candidates[i]);
+  if (is_default)
+    return g_strdup("; run a program that was built with -fparallel-trace in this folder, or name a trace");
+  if (g_file_test(path, G_FILE_TEST_IS_REGULAR) && g_file_test(path, G_FILE_TEST_IS_EXECUTABLE))
+    return g_strdup("; a program records itself when you run it, and 'partrace ls' then lists the trace");
+  return g_strdup("");
+}
+
+void command_require_trace_folder(const char *path) {
+  GError *error = NULL;
+  if (!folder_check(path, &error))
+    command_fail(STATUS_BAD_TRACE, "%s%s", error->message,
+                 error->code == TRACE_ERROR_MISSING ? suggest_trace(path) : "");
+}
+
 static struct trace *open_folder(const char *path) {
+  command_require_trace_folder(path);
   GError *error = NULL;
   struct trace *trace = trace_open(path, &error);
   command_check(error);

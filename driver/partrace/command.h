@@ -47,6 +47,9 @@ void command_check(const GError *error);
 // Messages then show a path that means nothing to the user as one that does. Both texts must last.
 void command_show_path_as(const char *path, const char *shown);
 
+// Exits unless `path` is a trace folder, and then says which one may have been meant.
+void command_require_trace_folder(const char *path);
+
 // A null `path` stands for partrace/latest. A pack is unpacked into a temporary folder, which lasts until
 // partrace ends. Exits if the trace cannot be opened.
 __attribute__((returns_nonnull)) struct trace *command_open_trace(const char *path);

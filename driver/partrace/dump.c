@@ -1,7 +1,9 @@
 // partrace dump: prints events in order of time.
 #include "driver/partrace/command.h"
 #include "driver/partrace/event_output.h"
+#include "viewer-export/spec/file/nearest.h"
 #include "viewer-export/trace/merge.h"
+#include "viewer-export/trace/schema.h"
 
 #include <stdio.h>
 
@@ -28,8 +30,33 @@ static const GOptionEntry options[] = {
     G_OPTION_ENTRY_NULL,
 };
 
-static void print_events(struct trace_merge *merge, GError **error) {
-  g_auto(GStrv) kinds = given.kinds ? g_strsplit(given.kinds, ",", -1) : NULL;
+static void warn_of_unknown_kinds(const struct trace *trace, char **kinds) {
+  g_autoptr(GPtrArray) described = g_ptr_array_new();
+  for (guint rank = 0; rank < trace->processes->len; rank++)
+    schema_add_names(trace->processes->pdata[rank], described);
+  g_ptr_array_add(described, NULL);
+  const char *const *names = (const char *const *)described->pdata;
+  for (char **kind = kinds; *kind; kind++) {
+    if (g_strv_contains(names, *kind))
+      continue;
+    g_autofree char *nearest = nearest_words(*kind, names, 1);
+    command_warn("the trace has no kind of event '%s'; 'partrace schema' lists them. Did you mean %s?", *kind,
+                 nearest);
+  }
+}
+
+static bool has_any_thread(const struct trace *trace, const struct trace_filter *filter) {
+  for (guint rank = 0; rank < trace->processes->len; rank++) {
+    const struct trace_process *process = trace->processes->pdata[rank];
+    for (guint i = 0; selection_contains(filter->ranks, process->rank) && i < process->threads->len; i++)
+      if (selection_contains(filter->threads,
+                             ((const struct trace_thread *)process->threads->pdata[i])->number))
+        return true;
+  }
+  return false;
+}
+
+static void print_events(struct trace_merge *merge, char **kinds, GError **error) {
   g_autoptr(GString) line = g_string_new(NULL);
   const char *separator = "\n";
   if (given.json)
@@ -56,10 +83,16 @@ static int run(char **operands) {
   struct trace *trace = command_open_trace(operands[0]);
   struct selection *ranks = command_parse_ranks(trace, "--ranks", given.ranks);
 
-  struct trace_merge *merge = trace_merge_open(
-      trace, &(struct trace_filter){ranks, threads, given.process || given.environment || given.kinds});
+  struct trace_filter filter = {ranks, threads, given.process || given.environment || given.kinds};
+  g_auto(GStrv) kinds = given.kinds ? g_strsplit(given.kinds, ",", -1) : NULL;
+  if (kinds)
+    warn_of_unknown_kinds(trace, kinds);
+  if (threads && !has_any_thread(trace, &filter))
+    command_warn("--threads %s names no thread with events; 'partrace info' lists them", given.threads);
+
+  struct trace_merge *merge = trace_merge_open(trace, &filter);
   GError *error = NULL;
-  print_events(merge, &error);
+  print_events(merge, kinds, &error);
   command_check(error);
   command_warn_if_partial(trace);
 
@@ -74,9 +107,10 @@ const struct command dump_command = {
     .name = "dump",
     .operands = "[TRACE]",
     .summary = "Print a trace's events in order of time",
-    .details = "A line holds the seconds since the job's start, RANK.THREAD:INDEX, the kind and its fields.\n"
-               "An edge like T2@57 says that the event follows tick 57 of thread 2. 'partrace schema' lists "
-               "the kinds.",
+    .details =
+        "A line holds the seconds since the job's start, RANK.THREAD:INDEX, the kind and its fields.\n"
+        "An edge like T2@57 says that the event follows position 57 of thread 2. 'partrace schema' lists "
+        "the kinds.",
     .options = options,
     .max_operands = 1,
     .run = run,

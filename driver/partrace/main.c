@@ -17,20 +17,45 @@ const struct command *command_find(const char *name) {
   return *command;
 }
 
-static const struct command *require_command(const char *name) {
+// Commands that users of other tools try.
+static const struct {
+  const char *name;
+  const char *advice;
+} absent_commands[] = {
+    {"record", "A program that was built with pclang -fparallel-trace records itself: just run it"},
+    {"run", "A program that was built with pclang -fparallel-trace records itself: just run it"},
+    {"gdb", "Did you mean 'replay --gdb'?"},
+    {"debug", "Did you mean 'replay --gdb'?"},
+};
+
+static char *advise_on_command(const char *name) {
   static const char *const names[] = {
 #define COMMAND(name) #name,
 #include "driver/partrace/commands.def"
 #undef COMMAND
       NULL};
+  for (size_t i = 0; i < G_N_ELEMENTS(absent_commands); i++)
+    if (g_str_equal(name, absent_commands[i].name))
+      return g_strdup(absent_commands[i].advice);
+  if (*name == '-' || strchr(name, '/'))
+    return g_strdup("The command comes before its options and the trace");
+  g_autofree char *nearest = nearest_words(name, names, 1);
+  return g_strdup_printf("Did you mean %s?", nearest);
+}
+
+static const struct command *require_command(const char *name) {
   const struct command *command = command_find(name);
   if (!command)
-    command_fail(STATUS_USAGE, "unknown command '%s'; 'partrace help' lists the commands. Did you mean %s?",
-                 name, nearest_words(name, names, 1));
+    command_fail(STATUS_USAGE, "unknown command '%s'; 'partrace help' lists the commands. %s", name,
+                 advise_on_command(name));
   return command;
 }
 
 G_NORETURN static void refuse_option(const struct command *command, const char *option) {
+  // One like -n or -ex is near no long option, and is probably meant for another program.
+  if (strlen(option) <= strlen("-ex"))
+    command_fail(STATUS_USAGE, "Unknown option %s; see 'partrace help %s'. Usage: partrace %s [OPTIONS] %s",
+                 option, command->name, command->name, command->operands);
   g_autoptr(GStrvBuilder) names = g_strv_builder_new();
   g_strv_builder_add(names, "--help");
   const GPtrArray *options = manual_command_topic(command)->children;

@@ -45,9 +45,7 @@ static void repair_latest(const char *root) {
 }
 
 static char *removable_folder(const char *path) {
-  GError *error = NULL;
-  folder_check(path, &error);
-  command_check(error);
+  command_require_trace_folder(path);
   if (folder_is_running(path))
     command_fail(STATUS_USAGE, "%s belongs to a job that is still running", path);
   char *folder = realpath(path, NULL);

@@ -109,3 +109,11 @@ const uint8_t *schema_list_native(const struct trace_process *process) {
   }
   return (const uint8_t *)store_text(process->trace, (struct bytes){(const char *)list, sizeof list});
 }
+
+void schema_add_names(const struct trace_process *process, GPtrArray *names) {
+  for (guint i = 0; i < process->log->kinds->len; i++) {
+    const struct trace_kind *kind = schema_find(process->log->kinds, i);
+    if (kind)
+      g_ptr_array_add(names, (gpointer)kind->name);
+  }
+}

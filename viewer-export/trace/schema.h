@@ -9,6 +9,9 @@ GPtrArray *schema_new(void);
 // Takes in a describe_event or describe_field.
 bool schema_learn(const struct trace_event *event, GError **error);
 
+// Adds the names of the kinds that the process's log describes. They live as long as the trace.
+void schema_add_names(const struct trace_process *process, GPtrArray *names);
+
 // By recorded number: one more than the kind that has exactly its fields, or than EVENT_KIND_COUNT.
 const uint8_t *schema_list_native(const struct trace_process *process);
 
