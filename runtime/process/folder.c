@@ -39,7 +39,11 @@ static bool expand(const char *pattern, const struct job *job, char *path, size_
   OS_CALL(uname, &system);
   (void)snprintf(pid, sizeof pid, "%ld", OS_CALL(getpid));
   size_t size = 0;
-  if (*pattern != '/' && OS_CALL(getcwd, path, capacity - 1) > 0) {
+  // A shell leaves the tilde of `PARTRACE_OPTIONS=root=~/traces` alone.
+  if (*pattern == '~' && (!pattern[1] || pattern[1] == '/') && job->home && *job->home == '/') {
+    size = (size_t)snprintf(path, capacity, "%s", job->home);
+    pattern++;
+  } else if (*pattern != '/' && OS_CALL(getcwd, path, capacity - 1) > 0) {
     size = strlen(path);
     path[size++] = '/';
   }

@@ -71,6 +71,7 @@ struct job job_identify(char **arguments, char **environment) {
   }
   if (!*job.name || has_several_programs(environment))
     job.name = "job";
+  job.home = job_variable(environment, "HOME");
   job.id = job_variable(environment, "SLURM_JOB_ID");
   if (!job.id)
     job.id = job_variable(environment, "PMIX_NAMESPACE");

@@ -8,6 +8,7 @@ struct job {
   const char *launcher; // empty if there is none
   const char *name;     // of the program, for the trace folder
   const char *id;       // the scheduler's or launcher's; null if there is none
+  const char *home;     // the user's folder; null if it is unknown
   uint32_t rank;
   uint32_t ranks;
   uint64_t token; // equal on all ranks, and on no other job's

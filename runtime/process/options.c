@@ -115,6 +115,22 @@ static bool is_allowed(const char *values, const char *value) {
   return false;
 }
 
+static const char *example_of(const char *values) {
+  return strcmp(values, "SIZE") == 0    ? ", like 500M"
+         : strcmp(values, "RANKS") == 0 ? ", like 0,4-7"
+         : strcmp(values, "SEED") == 0  ? ", a number"
+                                        : "";
+}
+
+// Whether a key follows a separator of other tools' options, as in `a,keep=failed`.
+static bool holds_pair(const char *value) {
+  for (; (value = strpbrk(value, ",:;")); value++)
+    for (const struct option *option = table; option != table + OPTION_COUNT; option++)
+      if (strncmp(value + 1, option->key, strlen(option->key)) == 0 && value[1 + strlen(option->key)] == '=')
+        return true;
+  return false;
+}
+
 static void set_option(char *pair) {
   char *equals = strchr(pair, '=');
   if (equals)
@@ -123,7 +139,8 @@ static void set_option(char *pair) {
   if (!equals)
     REFUSE("'%s' needs a value, as in %s=%s", pair, pair, option->values);
   if (!is_allowed(option->values, equals + 1))
-    REFUSE("'%s' is no value for %s, which takes %s", equals + 1, pair, option->values);
+    REFUSE("'%s' is no value for %s, which takes %s%s", equals + 1, pair, option->values,
+           holds_pair(equals + 1) ? "; whitespace separates options" : example_of(option->values));
   *option->value = equals[1] ? equals + 1 : option->initial;
 }
 
@@ -156,6 +173,14 @@ void options_parse(const char *text) {
     set_option(word);
     word += length + 1;
   }
+}
+
+void options_warn_of_joined_pairs(void) {
+  for (const struct option *option = table; option != table + OPTION_COUNT; option++)
+    if (holds_pair(*option->value))
+      os_message("warning: " OPTIONS_VARIABLE
+                 ": all of '%s' is the value of %s; whitespace separates options",
+                 *option->value, option->key);
 }
 
 void options_print_help(void) {

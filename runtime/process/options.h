@@ -18,6 +18,8 @@ extern __attribute__((visibility("hidden"))) struct options options;
 // `text` may be null. Ends the process with status 64 if it is wrong.
 void options_parse(const char *text);
 void options_print_help(void);
+// For a value like that of `root=a,keep=failed`, which is legal but hardly meant.
+void options_warn_of_joined_pairs(void);
 
 // The bytes that a size like 512M stands for; UINT64_MAX if it is none.
 uint64_t options_size(const char *text);

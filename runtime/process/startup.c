@@ -69,6 +69,8 @@ static void start_recording(char **arguments, char **environment) {
   helpers_find_parent(&job, environment);
   if (*options.help == '1' && job.rank == 0)
     options_print_help();
+  if (job.rank == 0)
+    options_warn_of_joined_pairs();
   if (!is_wanted || !folder_claim(&job))
     return;
   mode_start(MODE_RECORD);
