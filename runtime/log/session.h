@@ -12,6 +12,7 @@
 #define SESSION_VARIABLE "PARTRACE_REPLAY"
 #define SESSION_RANK_VARIABLE "PARTRACE_REPLAY_RANK"
 #define SESSION_TRACE_LINK "trace"
+#define SESSION_NAME_LINK "name" // optional: the trace as the user knows it, which may be a pack
 #define SESSION_OUTPUT_FOLDER "output"
 #define SESSION_LIBRARY_FOLDER "lib" // libraries that are no longer where they were
 #define SESSION_CONTROL_FILE "control"

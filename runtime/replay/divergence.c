@@ -55,15 +55,13 @@ static void describe(char *phrase, const char *operation, const struct partrace_
 static void guess_cause(char *phrase, const char *known) {
   const char *general = "an input that is not recorded (docs/replay.md lists them), a read of uninitialised "
                         "memory, or a race in code built without -fparallel-trace";
+  const char *suspect = recording.control->suspicion[0] ? recording.control->suspicion : suspicion;
+  size_t size = known ? (size_t)snprintf(phrase, PHRASE_SIZE, "%.400s; behind that, ", known) : 0;
   if (recording.first_unsupported[0])
-    (void)snprintf(phrase, PHRASE_SIZE, "the run used %s, which is not replayable",
+    (void)snprintf(phrase + size, PHRASE_SIZE - size, "the run used %.495s, which is not replayable",
                    recording.first_unsupported);
-  else if (recording.control->suspicion[0] || suspicion)
-    (void)snprintf(phrase, PHRASE_SIZE, "%.495s",
-                   recording.control->suspicion[0] ? recording.control->suspicion : suspicion);
   else
-    (void)snprintf(phrase, PHRASE_SIZE, "%.400s%s%s", known ? known : "", known ? "; behind that, " : "",
-                   general);
+    (void)snprintf(phrase + size, PHRASE_SIZE - size, "%.495s", suspect ? suspect : general);
 }
 
 void divergence_report(struct thread *self, struct divergence divergence) {
@@ -83,9 +81,9 @@ void divergence_report(struct thread *self, struct divergence divergence) {
              "  actual:       %s\n"
              "  likely cause: %s\n"
              "  next step:    `partrace info '%s'` lists unsupported calls and uninstrumented modules, and\n"
-             "                `partrace dump --ranks %u --threads %u` shows what this thread did before",
+             "                `partrace dump --ranks %u --threads %u '%s'` shows what this thread did before",
              recording.rank, self->id, recording.rank, self->id, self->event_count, expected, actual, cause,
-             recording.trace_folder, recording.rank, self->id);
+             recording.trace_name, recording.rank, self->id, recording.trace_name);
   steering_trap();
   os_exit(STATUS_DIVERGED);
 }

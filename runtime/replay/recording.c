@@ -44,7 +44,12 @@ static bool join_session(const char *folder) {
   if (!realpath(path, recording.output_folder))
     return false;
   (void)snprintf(path, sizeof path, "%s/" SESSION_TRACE_LINK, folder);
-  return realpath(path, recording.trace_folder);
+  if (!realpath(path, recording.trace_folder))
+    return false;
+  (void)snprintf(path, sizeof path, "%s/" SESSION_NAME_LINK, folder);
+  if (!realpath(path, recording.trace_name))
+    memcpy(recording.trace_name, recording.trace_folder, sizeof recording.trace_name);
+  return true;
 }
 
 static void read_process_event(const struct event *event) {

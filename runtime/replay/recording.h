@@ -11,6 +11,7 @@
 struct recording {
   const char *session_folder;
   char trace_folder[PATH_MAX];
+  char trace_name[PATH_MAX]; // for messages: that folder, or the pack that it came from
   char output_folder[PATH_MAX];
   uint32_t rank;
   uint32_t pid;

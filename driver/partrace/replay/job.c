@@ -66,7 +66,6 @@ bool job_pause(struct job *job) {
   sleep_briefly(job);
   g_autofree char *refusal = session_read(job->session->folder, SESSION_REFUSAL_FILE, NULL);
   if (refusal) {
-    job->interruption = SIGTERM;
     job_stop(job);
     command_fail(STATUS_USAGE, "%s", refusal);
   }

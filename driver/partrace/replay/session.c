@@ -84,6 +84,7 @@ struct session session_create(const struct session_request *request) {
   struct session session = open_session(request, session_create_folder(request));
   session.control->rank_count = request->trace->rank_count;
   session_link(session.folder, SESSION_TRACE_LINK, request->trace->folder);
+  session_link(session.folder, SESSION_NAME_LINK, request->trace->path);
   g_autofree char *host = relay_identify_host();
   session_write(session.folder, SESSION_HOST_FILE, host, strlen(host));
 

@@ -33,6 +33,11 @@ static int report_early_end(const struct job *job) {
     const struct trace_process *process = job->session->processes->pdata[i];
     has_started &= control->ranks[process->rank].state != RANK_NOT_STARTED;
   }
+  if (!has_started && job->session->launcher && job->child_status == EXIT_SUCCESS)
+    command_fail(STATUS_BAD_TRACE,
+                 "the launcher ended without starting the replay; give it no program, as in --launcher "
+                 "'mpirun -n %u'",
+                 job->session->trace->rank_count);
   if (!has_started || job->child_status == STATUS_BAD_TRACE)
     command_fail(STATUS_BAD_TRACE, "the replay could not %s (status %d)", has_started ? "go on" : "start",
                  job->child_status);
