@@ -65,6 +65,9 @@ bool acceptDeferred(Module &module) {
   return guard || any_of(module, isDeferred);
 }
 
-void requireRuntime(Module &module) { require(module, abiSymbol); }
+void requireRuntime(Module &module) {
+  require(module, abiSymbol);
+  require(module, PARTRACE_NAME_OF(PARTRACE_LINK_SYMBOL));
+}
 
 } // namespace partrace

@@ -47,13 +47,19 @@
 
 // Each object file refers to this symbol, so that one from another ABI fails to link.
 #define PARTRACE_ABI_SYMBOL __partrace_abi_v1
+// And to this one, whose name is the linker's error message if the runtime is missing.
+#define PARTRACE_LINK_SYMBOL __partrace_link_with_pclang_fparallel_trace
 
 // Holds nothing but `struct partrace_site` arrays, read-only and aligned to 4 bytes.
 #define PARTRACE_SITE_SECTION "partrace_sites"
 
 // An object that leaves plain accesses unchecked says so in an empty ELF note of this name.
 #define PARTRACE_NOTE_NAME "partrace"
-enum partrace_note { PARTRACE_NOTE_SYNC = 2, PARTRACE_NOTE_IGNORED = 4 };
+enum partrace_note {
+  PARTRACE_NOTE_SYNC = 2,
+  PARTRACE_NOTE_IGNORED = 4,
+  PARTRACE_NOTE_ONLY_LINKED = 8 // never written: it stands for a module without sites
+};
 
 enum {
   PARTRACE_LINE_SHIFT = 6,

@@ -29,6 +29,7 @@ static void describe_module(json_object *object, const void *item) {
   json_set(object, "instrumented", json_object_new_boolean(module->instrumented));
   json_set(object, "sync", json_object_new_boolean(module->is_sync));
   json_set(object, "ignorelist", json_object_new_boolean(module->has_ignored_code));
+  json_set(object, "only_linked", json_object_new_boolean(module->is_only_linked));
   json_set_text(object, "copy", *module->copy ? module->copy : NULL);
 }
 

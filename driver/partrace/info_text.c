@@ -175,8 +175,13 @@ static void group_uninstrumented(struct grouping *grouping, const struct trace_p
 static void group_unchecked(struct grouping *grouping, const struct trace_process *process) {
   for (guint i = 0; i < process->modules->len; i++) {
     const struct trace_module *module = &g_array_index(process->modules, struct trace_module, i);
-    g_autofree char *text = g_strconcat(module->path, module->is_sync ? ": sync" : ": ignorelist", NULL);
-    if (module->is_sync || module->has_ignored_code)
+    const char *reason = module->is_sync            ? "sync"
+                         : module->has_ignored_code ? "ignorelist"
+                         : module->is_only_linked
+                             ? "linked with -fparallel-trace, but has no code compiled with it"
+                             : NULL;
+    g_autofree char *text = g_strconcat(module->path, ": ", reason, NULL);
+    if (reason)
       add_recorded_text(grouping, process, text);
   }
 }

@@ -1,10 +1,13 @@
-// Prints one error and exits.
 #include "driver/pclang/fail.h"
 
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+void warn_user(const char *text) {
+  fprintf(stderr, "%s: warning: %s\n", program_invocation_short_name, text);
+}
 
 void fail(const char *format, ...) {
   va_list arguments;

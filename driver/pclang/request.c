@@ -62,6 +62,8 @@ static void note_option(struct parser *parser, const char *option) {
   struct request *request = &parser->request;
   if (IS_ONE_OF(option, "-c", "-S", "-E", "-M", "-MM", "-fsyntax-only"))
     request->stops_before_link = true;
+  else if (IS_ONE_OF(option, "--help", "-help"))
+    request->wants_help = true;
   else if (IS_ONE_OF(option, "-shared", "--shared"))
     request->is_shared = true;
   else if (g_str_equal(option, "-r"))
@@ -99,6 +101,13 @@ static const char *const spellings[FLAG_COUNT + 1] = {
 #undef FLAG
 };
 
+void request_print_flags(void) {
+  g_print("\nOPTIONS OF PCLANG, for compiling and for linking:\n");
+#define FLAG(name, spelling, value, description) g_print("  %-32s %s\n", spelling value, description);
+#include "driver/pclang/flags.def"
+#undef FLAG
+}
+
 static bool is_spelt(const char *option, const char *spelling) {
   return g_str_has_suffix(spelling, "=") ? g_str_has_prefix(option, spelling) : g_str_equal(option, spelling);
 }
@@ -126,6 +135,7 @@ static bool take_own_option(struct request *request, const char *option) {
     break;
   case FLAG_no_trace:
     request->traces = false;
+    request->is_undone = true;
     break;
   case FLAG_mpi:
     request->wants_mpi = true;

@@ -14,6 +14,8 @@ struct request {
   bool is_cxx;             // called as pclang++
   bool traces;             // -fparallel-trace
   bool is_sync;            // -fparallel-trace=sync
+  bool is_undone;          // -fno-parallel-trace was given
+  bool wants_help;         // --help
   bool wants_mpi;          // --mpi
   bool stops_before_link;  // certainly, as with -c
   bool is_shared;          // -shared
@@ -29,6 +31,9 @@ struct request {
 
 // Exits with an error for a -fparallel-trace flag that does not exist.
 struct request request_parse(char **argv);
+
+// Lists the flags that pclang adds, on stdout.
+void request_print_flags(void);
 
 // Appends one argument for clang, and notes whether it names libmpi.
 void request_add_link_argument(struct request *request, char *argument);

@@ -122,9 +122,7 @@ static void keep_cxx_library_shared(struct request *request) {
           "-static-libstdc\\+\\+ |libstdc\\+\\+\\.a |-Bstatic((?!-Bdynamic).)*-lstdc\\+\\+[ ,]", line->str, 0,
           0))
     return;
-  g_printerr(
-      "%s: warning: -fparallel-trace links libstdc++ dynamically, since a static one cannot be replayed\n",
-      program_invocation_short_name);
+  warn_user("-fparallel-trace links libstdc++ dynamically, since a static one cannot be replayed");
   g_ptr_array_insert(request->arguments, 0, "-Wl,--push-state,--no-as-needed,-l:libstdc++.so.6,--pop-state");
 }
 

@@ -14,7 +14,7 @@ struct module_note {
   int32_t connect; // void (void), which binds the module to the runtime; none in an executable
 };
 
-// Also defines the symbol that objects of this ABI refer to. The empty table makes the bounds exist.
+// Also defines the symbols that objects of this ABI refer to. The empty table makes the bounds exist.
 #define DEFINE_MODULE_NOTE(connect_reference)                                                                \
   __asm__(".pushsection " PARTRACE_SITE_SECTION ", \"aR\", @progbits, unique, 1\n"                           \
           ".balign 4\n"                                                                                      \
@@ -28,7 +28,7 @@ struct module_note {
           ".long __start_" PARTRACE_SITE_SECTION " - ., __stop_" PARTRACE_SITE_SECTION " - .\n"              \
           ".long " connect_reference "\n"                                                                    \
           ".popsection");                                                                                    \
-  __attribute__((visibility("hidden"))) const char PARTRACE_ABI_SYMBOL = 1
+  __attribute__((visibility("hidden"))) const char PARTRACE_ABI_SYMBOL = 1, PARTRACE_LINK_SYMBOL = 1
 
 // The executable exports this as `partrace_runtime_v1`.
 struct runtime_interface {

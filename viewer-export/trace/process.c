@@ -123,6 +123,7 @@ static void note_module(struct trace_process *process, const struct event_module
       .instrumented = recorded->instrumented,
       .is_sync = recorded->instrumented & PARTRACE_NOTE_SYNC,
       .has_ignored_code = recorded->instrumented & PARTRACE_NOTE_IGNORED,
+      .is_only_linked = recorded->instrumented & PARTRACE_NOTE_ONLY_LINKED,
   };
   g_array_append_val(process->modules, module);
 }

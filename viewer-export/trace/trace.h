@@ -59,6 +59,7 @@ struct trace_module {
   bool instrumented;
   bool is_sync;          // some of it was built with -fparallel-trace=sync
   bool has_ignored_code; // by -fparallel-trace-ignorelist
+  bool is_only_linked;   // none of it was compiled with -fparallel-trace
 };
 
 struct trace_unsupported {

@@ -9,11 +9,12 @@
 #include "runtime/replay/divergence.h"
 #include "runtime/replay/recording.h"
 
-// Libraries whose threads and synchronisation no wrapper covers.
+// Libraries whose threads, synchronisation or messages no wrapper covers.
 static const struct {
   const char *file_prefix;
   const char *feature;
-} unsupported_libraries[] = {{"libgomp.", "OpenMP through libgomp"}};
+} unsupported_libraries[] = {{"libgomp.", "OpenMP through libgomp"},
+                             {"libmpich.", "an MPI other than Open MPI"}};
 
 // The executable defines this itself if it has the MPI wrappers.
 extern __attribute__((weak, visibility("default"))) int MPI_Init(int *count, char ***arguments);
@@ -22,13 +23,13 @@ void module_warn_if_unsupported(const struct dl_phdr_info *info) {
   for (size_t i = 0; i < sizeof unsupported_libraries / sizeof unsupported_libraries[0]; i++)
     if (module_is_named(info, unsupported_libraries[i].file_prefix))
       unsupported_note(unsupported_libraries[i].feature);
-  if ((module_is_named(info, "libmpi.") && !modules_is_instrumented((uintptr_t)MPI_Init)) ||
-      module_is_named(info, "libmpich."))
-    unsupported_note("MPI, unless the executable is linked with Open MPI (--mpi),");
+  if (module_is_named(info, "libmpi.") && !modules_is_instrumented((uintptr_t)MPI_Init))
+    unsupported_note("MPI in an executable that was linked without --mpi");
 }
 
 void module_warn_if_unchecked(const struct dl_phdr_info *info) {
-  unsigned parts = module_notes_unchecked_parts(info);
+  // Plain code may be mixed in on purpose, and gets no warning however it was linked.
+  unsigned parts = module_notes_unchecked_parts(info) & ~PARTRACE_NOTE_ONLY_LINKED;
   if (!parts)
     return;
   const char *cause = parts & PARTRACE_NOTE_SYNC ? "a data race in code built with -fparallel-trace=sync; to "

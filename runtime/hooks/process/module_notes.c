@@ -1,6 +1,7 @@
 #include "runtime/hooks/process/module_notes.h"
 
-#include "runtime/abi.h"
+#include "runtime/log/definitions.h"
+#include "runtime/shim/note.h"
 
 #include <string.h>
 
@@ -23,10 +24,16 @@ struct bytes module_notes_find(const struct dl_phdr_info *info, const char *name
   return (struct bytes){0};
 }
 
+static bool lacks_sites(const struct dl_phdr_info *info) {
+  const struct module_note *note = (const struct module_note *)module_notes_find(info, NOTE_NAME, 1).data;
+  return note && site_reference(&note->first_site) == site_reference(&note->end_of_sites);
+}
+
 unsigned module_notes_unchecked_parts(const struct dl_phdr_info *info) {
-  return (module_notes_find(info, PARTRACE_NOTE_NAME, PARTRACE_NOTE_SYNC).data ? PARTRACE_NOTE_SYNC : 0) |
-         (module_notes_find(info, PARTRACE_NOTE_NAME, PARTRACE_NOTE_IGNORED).data ? PARTRACE_NOTE_IGNORED
-                                                                                  : 0);
+  unsigned parts =
+      (module_notes_find(info, PARTRACE_NOTE_NAME, PARTRACE_NOTE_SYNC).data ? PARTRACE_NOTE_SYNC : 0) |
+      (module_notes_find(info, PARTRACE_NOTE_NAME, PARTRACE_NOTE_IGNORED).data ? PARTRACE_NOTE_IGNORED : 0);
+  return !parts && lacks_sites(info) ? PARTRACE_NOTE_ONLY_LINKED : parts;
 }
 
 bool module_is_named(const struct dl_phdr_info *info, const char *prefix) {
