@@ -13,7 +13,8 @@ Substitutions, besides lit's own %s, %S and %t:
   %tools              test/tools
   %source, %build     the checkout and the build folder
 
-Features, for REQUIRES:
+Features, for REQUIRES and in $FEATURES:
+  attach              gdb may attach to a process that is not its child
   avx2, avx512        the CPU has them
   chromium            it is on PATH
   perfetto            node is installed, and Perfetto's engine is in $PERFETTO_ENV (default: .cache/perfetto)
@@ -80,7 +81,9 @@ config.substitutions += [
 
 cpu_flags = Path("/proc/cpuinfo").read_text().split()
 mount = subprocess.run(["unshare", "-rm", "mount", "-t", "tmpfs", "none", tools], capture_output=True, check=False)
+yama = Path("/proc/sys/kernel/yama/ptrace_scope")
 features = {
+    "attach": not yama.exists() or int(yama.read_text()) <= (2 if os.geteuid() == 0 else 0),
     "avx2": "avx2" in cpu_flags,
     "avx512": "avx512f" in cpu_flags,
     "chromium": shutil.which("chromium"),
@@ -88,3 +91,4 @@ features = {
     "mount-namespace": mount.returncode == 0,
 }
 config.available_features.update(name for name, present in features.items() if present)
+config.environment["FEATURES"] = " ".join(config.available_features)

@@ -22,6 +22,7 @@ static char *payload_ranks;
 static gboolean wants_gdb;
 static char *gdb_rank;
 static char *gdbserver_port;
+static char *attach_id;
 static char *stop_at;
 static struct refinement refinement;
 static char *session_to_join;
@@ -47,6 +48,8 @@ static const GOptionEntry options[] = {
     TEXT_OPTION("gdb-rank", gdb_rank, "Debug this rank, while the others follow", "N"),
     TEXT_OPTION("gdbserver", gdbserver_port, "Serve a debugger on this port of 127.0.0.1; 0 picks a free one",
                 "PORT"),
+    TEXT_OPTION("attach", attach_id,
+                "Attach gdb to this thread of the replay that `view --replay` has paused", "ID"),
     TEXT_OPTION("stop-at", stop_at, "Halt at the earliest state that contains this event, like 0.1:25",
                 "EVENT"),
     TEXT_OPTION("functions", refinement.globs, "Time these functions too, and write a new trace", "GLOB,..."),
@@ -217,11 +220,30 @@ static void check_combination(bool is_debugged, char **gdb_arguments) {
     command_fail(STATUS_USAGE, "--functions needs a plain replay of the whole job");
 }
 
+static int attach(char **gdb_arguments) {
+  if (*gdb_arguments && **gdb_arguments != '-')
+    command_fail(STATUS_USAGE, "unexpected argument '%s'; --attach finds the trace by itself",
+                 *gdb_arguments);
+  if (launcher || output_folder || only_rank || payload_ranks || gdb_rank || gdbserver_port || stop_at ||
+      refinement.globs || refinement.output)
+    command_fail(STATUS_USAGE, "--attach takes the replay as the viewer has set it up, and no other options");
+  const struct visit *visit = visit_find(attach_id);
+  struct trace *trace = command_open_trace(visit->trace);
+  return debugger_run(&(struct debugger){.request = {trace, .launcher = visit->launcher},
+                                         .process = trace_find_process(trace, visit->rank),
+                                         .is_forced = visit->file->is_forced,
+                                         .port = -1,
+                                         .arguments = gdb_arguments,
+                                         .visit = visit});
+}
+
 static int run(char **operands) {
   if (session_to_join)
     rank_start(session_to_join, operands[0]);
   if (debugger_socket)
     debugger_start_rank(debugger_socket);
+  if (attach_id)
+    return attach(operands);
   bool is_debugged = wants_gdb || gdb_rank || gdbserver_port;
   // The option parser drops the "--" before gdb's arguments, which begin with an option.
   bool names_trace = operands[0] && operands[0][0] != '-';

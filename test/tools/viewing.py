@@ -84,6 +84,17 @@ class Viewer:
         wait_for(lambda: self.ask("status")["isReady"], "the index")
         return self.ask("run")
 
+    def await_replay(self, phase):
+        """Returns the replay's status."""
+        return wait_for(
+            lambda: (now := self.ask("status")["replay"])["phase"] == phase and now,
+            lambda: f"a replay that is {phase}, not {self.ask('status')['replay']}",
+        )
+
+    def steer(self, phase, **order):
+        self.ask("steer", "POST", **order)
+        return self.await_replay(phase)
+
 
 class Browser:
     """One tab, through the DevTools protocol on a pipe. An exception or a logged error in the page is a failure."""

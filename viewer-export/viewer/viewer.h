@@ -17,6 +17,7 @@ enum viewer_order { VIEWER_RUN, VIEWER_PAUSE, VIEWER_GO_TO, VIEWER_STEP };
 enum viewer_replay_phase {
   VIEWER_REPLAY_MOVING,
   VIEWER_REPLAY_PAUSED,
+  VIEWER_REPLAY_DEBUGGED, // gdb steers
   VIEWER_REPLAY_ENDED,
   VIEWER_REPLAY_FAILED
 };
@@ -24,6 +25,7 @@ enum viewer_replay_phase {
 struct viewer_replay_thread {
   uint64_t events; // that it has replayed
   uint32_t pid;
+  uint32_t attach_id; // for `partrace replay --attach`; 0 on another host
 };
 
 struct viewer_replay_status {

@@ -1,7 +1,6 @@
 #include "driver/partrace/replay/debuggee.h"
 
 #include "driver/partrace/command.h"
-#include "driver/partrace/replay/job.h"
 #include "driver/partrace/replay/launch.h"
 #include "driver/partrace/replay/rank.h"
 #include "driver/partrace/replay/supervisor.h"
@@ -17,10 +16,13 @@
 enum { ROUNDS_TO_TRAP = 60, ROUNDS_TO_RESUME = 10 };
 
 struct debuggee {
-  struct job job;
+  struct job *job;
   pid_t pid;
   int handle;
   struct session_steering *steering;
+  char *reason;      // null to print it
+  struct halt *halt; // that is yet to be released, or null
+  bool has_halted;
   bool is_stopping; // we have asked for a stop, and the user has not yet gone on from it
   bool has_shown_end;
   guint running_rounds;
@@ -46,7 +48,7 @@ static bool is_paused(const struct debuggee *debuggee) {
 
 // The lane of `preferred` if it is alive, or else the first one that is.
 static uint32_t choose_lane(const struct debuggee *debuggee, const struct trace_thread *preferred) {
-  const struct session *session = debuggee->job.session;
+  const struct session *session = debuggee->job->session;
   if (preferred && preferred->process == session->debugged && session_lane_of(session, preferred))
     return preferred->lane;
   const struct session_report *report = &debuggee->steering->report;
@@ -62,7 +64,10 @@ static void stop(struct debuggee *debuggee, const struct trace_thread *thread, c
   va_start(arguments, format);
   g_autofree char *reason = g_strdup_vprintf(format, arguments);
   va_end(arguments);
-  (void)fprintf(stderr, "partrace: %s\n", reason);
+  if (debuggee->reason)
+    g_strlcpy(debuggee->reason, reason, DEBUGGEE_REASON_SIZE);
+  else
+    (void)fprintf(stderr, "partrace: %s\n", reason);
   debuggee->steering->orders.trap_lane = choose_lane(debuggee, thread);
   debuggee->steering->orders.traps_asked++;
   debuggee->is_stopping = true;
@@ -86,7 +91,7 @@ static void follow_stop(struct debuggee *debuggee) {
 }
 
 static void reach_end(struct debuggee *debuggee) {
-  const struct session *session = debuggee->job.session;
+  const struct session *session = debuggee->job->session;
   const struct trace_ending *ending = session->debugged->ending;
   const struct trace_process *failed = supervisor_find_failure(session);
   // A crash has stopped the debugger already.
@@ -107,41 +112,59 @@ static void reach_end(struct debuggee *debuggee) {
   debuggee->has_shown_end = true;
 }
 
-static void follow(struct debuggee *debuggee, struct halt *halt) {
-  struct job *job = &debuggee->job;
+static void watch(struct debuggee *debuggee, bool is_job_whole) {
+  struct job *job = debuggee->job;
+  struct halt *halt = debuggee->halt;
   const struct session_control *control = job->session->control;
-  bool has_halted = false;
-  while (!has_ended(debuggee)) {
-    bool is_job_whole = job_pause(job);
-    if (job->interruption)
-      return;
-    if (is_paused(debuggee)) {
-      job->last_progress = g_get_monotonic_time();
-      debuggee->running_rounds = 0;
-      continue;
-    }
-    debuggee->running_rounds++;
-    gint64 idle_time = job_measure_idle_time(job);
-    if (debuggee->is_stopping) {
-      follow_stop(debuggee);
-    } else if (halt && has_halted) {
-      halt_release(g_steal_pointer(&halt));
-    } else if (!is_job_whole && !control->may_end && debuggee->running_rounds > ROUNDS_TO_TRAP) {
-      stop(debuggee, NULL, "the other ranks have %s", control->has_diverged ? "diverged" : "ended early");
-    } else if (halt && (has_halted = halt_has_arrived(halt, idle_time))) {
-      stop(debuggee, halt->event.thread, "stopped at event %u.%u:%" PRIu64, halt->event.thread->process->rank,
-           halt->event.thread->number, halt->event.index);
-    } else if ((!halt || halt_has_run_out_of_guesses(idle_time)) && !control->may_end &&
-               job_has_arrived(job, idle_time)) {
-      reach_end(debuggee);
-    }
+  gint64 idle_time = job_measure_idle_time(job);
+  if (debuggee->is_stopping) {
+    follow_stop(debuggee);
+  } else if (halt && debuggee->has_halted) {
+    halt_release(g_steal_pointer(&debuggee->halt));
+  } else if (!is_job_whole && !control->may_end && debuggee->running_rounds > ROUNDS_TO_TRAP) {
+    stop(debuggee, NULL, "the other ranks have %s", control->has_diverged ? "diverged" : "ended early");
+  } else if (halt && (debuggee->has_halted = halt_has_arrived(halt, idle_time))) {
+    stop(debuggee, halt->event.thread, "stopped at event %u.%u:%" PRIu64, halt->event.thread->process->rank,
+         halt->event.thread->number, halt->event.index);
+  } else if ((!halt || halt_has_run_out_of_guesses(idle_time)) && !control->may_end &&
+             job_has_arrived(job, idle_time)) {
+    reach_end(debuggee);
   }
 }
 
+bool debuggee_follow(struct debuggee *debuggee, bool is_held) {
+  bool is_job_whole = job_pause(debuggee->job);
+  if (debuggee->job->interruption || has_ended(debuggee))
+    return false;
+  if (is_held || is_paused(debuggee)) {
+    debuggee->job->last_progress = g_get_monotonic_time();
+    debuggee->running_rounds = 0;
+  } else {
+    debuggee->running_rounds++;
+    watch(debuggee, is_job_whole);
+  }
+  return true;
+}
+
+struct debuggee *debuggee_adopt(struct job *job, pid_t pid, char reason[DEBUGGEE_REASON_SIZE]) {
+  const struct session *session = job->session;
+  struct debuggee debuggee = {job, pid, pidfd_open(pid, 0),
+                              .steering = session->steering[session->debugged->rank]};
+  if (debuggee.handle < 0)
+    command_fail(STATUS_IO_ERROR, "cannot watch the debugged process: %s", g_strerror(errno));
+  debuggee.reason = reason;
+  return g_memdup2(&debuggee, sizeof debuggee);
+}
+
+void debuggee_free(struct debuggee *debuggee) {
+  close(debuggee->handle);
+  g_free(debuggee);
+}
+
 static bool await_stand_in(struct debuggee *debuggee) {
-  g_autofree char *path = g_build_filename(debuggee->job.session->folder, RANK_ENVIRONMENT_FILE, NULL);
-  while (launch_has_launcher(debuggee->job.session) && !g_file_test(path, G_FILE_TEST_EXISTS))
-    if (!job_pause(&debuggee->job) || has_ended(debuggee))
+  g_autofree char *path = g_build_filename(debuggee->job->session->folder, RANK_ENVIRONMENT_FILE, NULL);
+  while (launch_has_launcher(debuggee->job->session) && !g_file_test(path, G_FILE_TEST_EXISTS))
+    if (!job_pause(debuggee->job) || has_ended(debuggee))
       return false;
   return true;
 }
@@ -149,18 +172,18 @@ static bool await_stand_in(struct debuggee *debuggee) {
 void debuggee_supervise(const struct session *session, struct halt *halt, pid_t pid, int connection) {
   g_autofree char *mark = g_strdup_printf(RANK_DEBUGGED_FILE, session->debugged->rank);
   session_write(session->folder, mark, "", 0);
-  struct debuggee debuggee = {
-      .pid = pid, .handle = pidfd_open(pid, 0), .steering = session->steering[session->debugged->rank]};
-  if (debuggee.handle < 0)
-    command_fail(STATUS_IO_ERROR, "cannot watch the debugged process: %s", g_strerror(errno));
-  debuggee.job = job_start(session);
-  if (await_stand_in(&debuggee))
+  struct job job = job_start(session);
+  struct debuggee *debuggee = debuggee_adopt(&job, pid, NULL);
+  debuggee->halt = halt;
+  if (await_stand_in(debuggee))
     dprintf(connection, "%u %s", session->debugged->rank, session->folder);
   close(connection);
-  follow(&debuggee, halt);
-  pidfd_send_signal(debuggee.handle, SIGKILL, NULL, 0);
+  while (debuggee_follow(debuggee, false)) {
+  }
+  pidfd_send_signal(debuggee->handle, SIGKILL, NULL, 0);
+  debuggee_free(debuggee);
   session->control->is_over = true;
   if (session->control->may_end)
-    job_let_end(&debuggee.job);
-  job_stop(&debuggee.job);
+    job_let_end(&job);
+  job_stop(&job);
 }

@@ -153,6 +153,13 @@ int debugger_run(struct debugger *debugger) {
   int listener = open_socket(socket_path, true);
   (void)signal(SIGCHLD, SIG_DFL);
   (void)fflush(stdout);
+  const struct visit *visit = debugger->visit;
+  if (visit) {
+    visit_begin(visit);
+    session_link(debugger->base.folder, DEBUGGER_RUN_LINK, visit->folder);
+  }
   int status = serve(debugger, listener, gdb_start(debugger, executable, socket_path));
+  if (visit && !visit_end(visit))
+    return STATUS_DIVERGED;
   return debugger->base.control->has_diverged ? STATUS_DIVERGED : status;
 }

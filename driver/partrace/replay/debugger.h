@@ -5,7 +5,7 @@
 #ifndef PARTRACE_DRIVER_REPLAY_DEBUGGER_H
 #define PARTRACE_DRIVER_REPLAY_DEBUGGER_H
 
-#include "driver/partrace/replay/halt.h"
+#include "driver/partrace/replay/visit.h"
 
 #define DEBUGGER_START_OPTION "start-debugged"
 
@@ -14,8 +14,9 @@ struct debugger {
   const struct trace_process *process; // that is debugged
   struct event_name stop_at;           // without a thread if there is none
   bool is_forced;
-  int port;         // for gdbserver, where 0 is any free one; -1 for gdb
-  char **arguments; // for gdb
+  int port;                  // for gdbserver, where 0 is any free one; -1 for gdb
+  char **arguments;          // for gdb
+  const struct visit *visit; // null unless gdb begins in a viewer's replay
   // Set while it runs. It stages the executable, and collects what the runs share.
   struct session base;
 };

@@ -1,8 +1,11 @@
 #include "driver/partrace/replay/flight.h"
 
+#include "driver/partrace/command.h"
 #include "driver/partrace/replay/binaries.h"
 #include "driver/partrace/replay/causes.h"
+#include "driver/partrace/replay/relay.h"
 #include "driver/partrace/replay/supervisor.h"
+#include "driver/partrace/replay/visit.h"
 
 #include <unistd.h>
 
@@ -20,14 +23,21 @@ static uint64_t count_events(const struct flight *flight, const struct trace_thr
              thread == flight->reached.thread ? flight->reached.index + 1 : 0);
 }
 
+static struct viewer_replay_thread describe(const struct flight *flight, const struct trace_thread *thread) {
+  uint32_t rank = thread->process->rank;
+  uint32_t pid = flight->session.control->ranks[rank].pid;
+  const struct session_lane *lane = session_lane_of(&flight->session, thread);
+  uint32_t attach_id = relays_is_remote(flight->job.relays, rank) ? 0 : lane ? lane->tid : pid;
+  return (struct viewer_replay_thread){count_events(flight, thread), pid, attach_id};
+}
+
 static void publish(const struct flight *flight) {
   struct viewer_replay_thread *shown = flight->board->threads;
   for (guint i = 0; i < flight->session.processes->len; i++) {
     const struct trace_process *process = flight->session.processes->pdata[i];
     for (guint position = 0; position < process->threads->len; position++)
       if (((const struct trace_thread *)process->threads->pdata[position])->event_count)
-        *shown++ = (struct viewer_replay_thread){count_events(flight, process->threads->pdata[position]),
-                                                 flight->session.control->ranks[process->rank].pid};
+        *shown++ = describe(flight, process->threads->pdata[position]);
   }
 }
 
@@ -45,6 +55,12 @@ static void hold(struct flight *flight) {
   g_free(flight->halt);
   flight->halt = halt_at_cut(&flight->session, cut);
   flight->is_released = false;
+}
+
+static void release(struct flight *flight) {
+  hold(flight);
+  halt_release(flight->halt);
+  flight->is_released = true;
 }
 
 static void advance(struct flight *flight, struct event_name event) {
@@ -90,9 +106,7 @@ static bool can_reach(const struct flight *flight, struct event_name event) {
 static bool obey(struct flight *flight, const struct flight_order *order) {
   switch (order->order) {
   case VIEWER_RUN:
-    hold(flight);
-    halt_release(flight->halt);
-    flight->is_released = true;
+    release(flight);
     break;
   case VIEWER_PAUSE:
     hold(flight);
@@ -134,6 +148,48 @@ static bool watch(struct flight *flight) {
   return false;
 }
 
+static void meet_wish(struct flight *flight, enum visit_state wish) {
+  if (wish == VISIT_RUNNING) {
+    release(flight);
+    flight->board->is_paused = false;
+  } else if (!flight->board->is_paused) {
+    hold(flight);
+  }
+}
+
+// The debugger steers until it leaves. Returns whether it has let the job end.
+static bool host_debugger(struct flight *flight, struct visit_file *visit) {
+  struct session *session = &flight->session;
+  uint32_t rank = visit->rank;
+  session->debugged = trace_find_process(session->trace, rank);
+  session->steering[rank]->orders.is_debugged = flight->board->is_debugged = true;
+  struct debuggee *debuggee =
+      debuggee_adopt(&flight->job, (pid_t)session->control->ranks[rank].pid, visit->reason);
+  bool is_alive = true;
+  for (enum visit_state wish = VISIT_NONE; is_alive && (wish = visit_find_wish(visit)) != VISIT_NONE;) {
+    if (wish != visit->state)
+      meet_wish(flight, wish);
+    visit->state = wish;
+    publish(flight);
+    is_alive = debuggee_follow(debuggee, wish == VISIT_HELD);
+  }
+  debuggee_free(debuggee);
+  session->debugged = NULL;
+  session->steering[rank]->orders.is_debugged = flight->board->is_debugged = false;
+  if (flight->job.interruption) {
+    visit_dismiss(visit);
+    return false;
+  }
+  if (!session->control->may_end)
+    meet_wish(flight, VISIT_HELD);
+  visit_forget(visit);
+  if (!is_alive && !session->control->may_end && !session->control->has_diverged) {
+    job_stop(&flight->job);
+    command_fail(STATUS_DIVERGED, "rank %u has ended under gdb, before its recording did", rank);
+  }
+  return session->control->may_end;
+}
+
 void flight_run(const struct flight_plan *plan) {
   struct flight flight = {plan->board, .session = session_create(&plan->request)};
   binaries_check(&flight.session, plan->is_forced);
@@ -143,6 +199,7 @@ void flight_run(const struct flight_plan *plan) {
                          : halt_at_cut(&flight.session, cut_new(plan->request.trace));
   if (!has_goal)
     obey(&flight, &plan->first);
+  struct visit_file *visit = visit_invite(&flight.session, plan->is_forced);
   flight.job = job_start(&flight.session);
 
   bool has_arrived = false;
@@ -152,8 +209,9 @@ void flight_run(const struct flight_plan *plan) {
       break;
     }
     publish(&flight);
-    has_arrived = watch(&flight);
+    has_arrived = visit_find_wish(visit) == VISIT_NONE ? watch(&flight) : host_debugger(&flight, visit);
   }
+  visit->is_closed = true;
   publish(&flight);
   plan->board->has_ended_well =
       supervisor_conclude(&flight.job, has_arrived || job_has_arrived(&flight.job, 0), false).has_arrived;

@@ -15,6 +15,7 @@ struct flight_order {
 struct flight_board {
   _Atomic uint64_t taken; // the number of the last order
   _Atomic bool is_paused;
+  _Atomic bool is_debugged; // and so takes no orders
   _Atomic bool has_ended_well;
   struct viewer_replay_thread threads[];
 };

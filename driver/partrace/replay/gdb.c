@@ -37,9 +37,14 @@ static char *write_script(const struct debugger *debugger, const char *executabl
                          "sys.path.insert(0, library)\n"
                          "sys.dont_write_bytecode = True\n"
                          "import partrace_gdb\n"
-                         "partrace_gdb.load(executable, socket_path, wrapper, port=%d, has_goal=%s)\n"
-                         "end\n",
-                         port, debugger->stop_at.thread ? "True" : "False");
+                         "partrace_gdb.load(executable, socket_path, wrapper, port=%d)\n",
+                         port);
+  if (debugger->visit)
+    g_string_append_printf(script, "partrace_gdb.attach(%d, %d)\nend\n", debugger->visit->process,
+                           debugger->visit->thread);
+  else
+    g_string_append_printf(script, "partrace_gdb.begin('%s', has_goal=%s)\nend\n", port ? "continue" : "run",
+                           debugger->stop_at.thread ? "True" : "False");
   session_write(debugger->base.folder, SCRIPT_FILE, script->str, script->len);
   return g_build_filename(debugger->base.folder, SCRIPT_FILE, NULL);
 }

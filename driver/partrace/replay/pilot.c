@@ -85,15 +85,19 @@ static const char *read_output(struct pilot *pilot) {
   return pilot->shown_output;
 }
 
+static enum viewer_replay_phase find_phase(const struct pilot *pilot) {
+  const struct flight_board *board = pilot->plan.board;
+  if (!pilot->child)
+    return board->has_ended_well ? VIEWER_REPLAY_ENDED : VIEWER_REPLAY_FAILED;
+  if (board->is_debugged)
+    return VIEWER_REPLAY_DEBUGGED;
+  return board->taken == pilot->last.number && board->is_paused ? VIEWER_REPLAY_PAUSED : VIEWER_REPLAY_MOVING;
+}
+
 static struct viewer_replay_status observe(void *context) {
   struct pilot *pilot = context;
   keep_flying(pilot);
-  const struct flight_board *board = pilot->plan.board;
-  bool is_paused = board->taken == pilot->last.number && board->is_paused;
-  enum viewer_replay_phase phase = pilot->child ? (is_paused ? VIEWER_REPLAY_PAUSED : VIEWER_REPLAY_MOVING)
-                                   : board->has_ended_well ? VIEWER_REPLAY_ENDED
-                                                           : VIEWER_REPLAY_FAILED;
-  return (struct viewer_replay_status){phase, board->threads, read_output(pilot)};
+  return (struct viewer_replay_status){find_phase(pilot), pilot->plan.board->threads, read_output(pilot)};
 }
 
 struct viewer_replay pilot_new(const struct session_request *request, bool is_forced) {

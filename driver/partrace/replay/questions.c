@@ -81,6 +81,31 @@ static void answer_goal(const struct debugger *debugger, char **arguments) {
   if (debugger->request.alone && event.thread->process != debugger->request.alone)
     command_fail(STATUS_USAGE, "goto %s: only rank %u is replayed", arguments[0], debugger->process->rank);
   session_write(debugger->base.folder, DEBUGGER_GOAL_FILE, arguments[0], strlen(arguments[0]));
+  puts("");
+}
+
+static void pass_wish(const struct debugger *debugger, enum visit_state wish) {
+  if (debugger->visit)
+    visit_wish(debugger->visit, wish);
+  puts("");
+}
+
+static void answer_resume(const struct debugger *debugger, char **arguments) {
+  (void)arguments;
+  pass_wish(debugger, VISIT_RUNNING);
+}
+
+// Gives the reason for the stop, if the viewer's replay has one.
+static void answer_hold(const struct debugger *debugger, char **arguments) {
+  (void)arguments;
+  pass_wish(debugger, VISIT_HELD);
+  if (debugger->visit)
+    visit_print_reason(debugger->visit);
+}
+
+static void answer_leave(const struct debugger *debugger, char **arguments) {
+  (void)arguments;
+  pass_wish(debugger, VISIT_NONE);
 }
 
 static void answer_threads(const struct debugger *debugger, char **arguments) {
@@ -140,7 +165,8 @@ static const struct {
 } questions[] = {
     {"event", 1, answer_event},     {"earlier", 2, answer_earlier}, {"goal", 1, answer_goal},
     {"threads", 0, answer_threads}, {"waits", 0, answer_waits},     {"layout", 0, answer_layout},
-    {"writer", 3, answer_writer},   {"crashes", 1, answer_crashes},
+    {"writer", 3, answer_writer},   {"crashes", 1, answer_crashes}, {"resume", 0, answer_resume},
+    {"hold", 0, answer_hold},       {"leave", 0, answer_leave},
 };
 
 void questions_answer(const struct debugger *debugger, const char *question) {

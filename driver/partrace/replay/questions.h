@@ -4,7 +4,8 @@
 
 #include "driver/partrace/replay/debugger.h"
 
-// `question` is a name and its arguments, separated by spaces. Prints the answer, or exits with a message.
+// `question` is a name and its arguments, separated by spaces. Prints the answer, which is never empty, or
+// exits with a message.
 void questions_answer(const struct debugger *debugger, const char *question);
 
 #endif

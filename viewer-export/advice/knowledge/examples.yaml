@@ -1,6 +1,7 @@
 # An example for each topic, by kind and full name. "*" serves the rest of its kind, with {name} and {parent}
 # filled in. Without either, a topic that is no option has its parent's. A test runs them all; it has the
-# threaded program app, the MPI program ring, a trace of each, and the running job partrace/server-1.
+# threaded program app, the MPI program ring, a trace of each, the running job partrace/server-1, and in ID a
+# thread of a viewer's replay.
 
 command:
   advise: partrace advise
@@ -75,6 +76,7 @@ option:
   replay --gdb: partrace replay --gdb
   replay --gdb-rank: partrace replay --gdb-rank 1 partrace/ring-1
   replay --gdbserver: partrace replay --gdbserver 0
+  replay --attach: partrace replay --attach "$ID"
   replay --stop-at: partrace replay --stop-at 0.1:2
   replay --functions: partrace replay --functions 'solve*' -o refined
   replay --output: partrace replay --functions '*' --output refined

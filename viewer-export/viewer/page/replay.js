@@ -46,13 +46,16 @@ function show() {
   byId("replay").hidden = !replay;
   if (!replay) return;
   const thread = currentThread();
-  const { events, pid } = replay.threads[thread];
+  const { events, pid, attachId } = replay.threads[thread];
   const isPaused = replay.phase === "paused";
+  const isDebugged = replay.phase === "debugged";
+  const standing = events
+    ? `${threadTitle(thread)} of process ${pid} is at event ${lastEvent(thread)}`
+    : `${threadTitle(thread)} has not started`;
   const words = {
     moving: "Replaying…",
-    paused: events
-      ? `Paused: ${threadTitle(thread)} of process ${pid} is at event ${lastEvent(thread)}`
-      : `Paused: ${threadTitle(thread)} has not started`,
+    paused: `Paused: ${standing}`,
+    debugged: `gdb steers until it detaches: ${standing}`,
     ended: "The replay has reached the end of the recording",
     failed: `The replay has failed: ${
       replay.output
@@ -64,13 +67,12 @@ function show() {
   byId("replay").dataset.phase = replay.phase;
   byId("replay-status").textContent = words[replay.phase];
   byId("replay-output").textContent = replay.output || "Nothing yet.";
+  byId("replay-run", HTMLButtonElement).disabled = isDebugged;
   byId("replay-pause", HTMLButtonElement).disabled = replay.phase !== "moving";
   byId("replay-step", HTMLButtonElement).disabled = !isPaused;
-  byId("replay-back", HTMLButtonElement).disabled = replay.phase === "moving" || events < 2;
-  fill(
-    byId("replay-gdb"),
-    isPaused && events > 0 && command(`partrace replay --gdb --stop-at ${lastEvent(thread)} ${run.quotedPath}`),
-  );
+  byId("replay-back", HTMLButtonElement).disabled = replay.phase === "moving" || isDebugged || events < 2;
+  const options = attachId ? `--attach ${attachId}` : `--gdb --stop-at ${lastEvent(thread)} ${run.quotedPath}`;
+  fill(byId("replay-gdb"), isPaused && events + attachId > 0 && command(`partrace replay ${options}`));
   if (isPaused && dueSelection && replay.threads[steered].events) {
     const event = lastEvent(steered);
     move(() => planEvent(event), dueSelection);

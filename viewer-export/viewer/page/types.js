@@ -119,9 +119,9 @@
 
 /**
  * @typedef {object} ReplayStatus
- * @property {"moving" | "paused" | "ended" | "failed"} phase
+ * @property {"moving" | "paused" | "debugged" | "ended" | "failed"} phase
  * @property {string} output
- * @property {{events: number, pid: number, time: number}[]} threads
+ * @property {{events: number, pid: number, attachId: number, time: number}[]} threads
  */
 
 /**

@@ -7,6 +7,7 @@
 static void write_replay(const struct request *request) {
   static const char *const phases[] = {[VIEWER_REPLAY_MOVING] = "moving",
                                        [VIEWER_REPLAY_PAUSED] = "paused",
+                                       [VIEWER_REPLAY_DEBUGGED] = "debugged",
                                        [VIEWER_REPLAY_ENDED] = "ended",
                                        [VIEWER_REPLAY_FAILED] = "failed"};
   struct viewer *viewer = request->viewer;
@@ -24,6 +25,7 @@ static void write_replay(const struct request *request) {
     reply_open_object(reply, NULL);
     reply_number(reply, "events", events);
     reply_number(reply, "pid", status.threads[i].pid);
+    reply_number(reply, "attachId", status.threads[i].attach_id);
     reply_number(
         reply, "time",
         events ? events_find_time(&viewer->positions[i], index_thread_at(index, i)->recorded, events - 1)
@@ -65,6 +67,8 @@ void answer_steer(struct request *request) {
     request_refuse(request, MHD_HTTP_CONFLICT,
                    "the log reached max_size, so only the first %" PRIu64 " events of that thread replay",
                    trace_count_replayable(thread));
+  else if (replay->observe(replay->context).phase == VIEWER_REPLAY_DEBUGGED)
+    request_refuse(request, MHD_HTTP_CONFLICT, "gdb steers the replay; detach it first");
   else
     replay->order(replay->context, order, thread, event.index);
 }

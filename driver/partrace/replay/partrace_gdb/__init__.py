@@ -1,12 +1,16 @@
-"""What gdb loads to debug a replay. `partrace replay` writes the script that calls `load`."""
+"""What gdb loads to debug a replay. `partrace replay` writes the script that calls `load`, then `begin` or `attach`."""
 
 import gdb
 
 from . import calls, commands, frames, server, stubs
+from .commands import begin
+from .visit import attach
+
+__all__ = ["attach", "begin", "load"]
 
 
-def load(executable: str, socket_path: str, wrapper: str, port: int, has_goal: bool) -> None:
-    """Sets gdb up and starts the replay. `port` is that of gdbserver, or 0 if gdb runs the program itself."""
+def load(executable: str, socket_path: str, wrapper: str, port: int) -> None:
+    """Sets gdb up. `port` is that of gdbserver, or 0 if gdb runs the program itself."""
     server.connect(socket_path)
     for setting in (
         "set breakpoint pending on",
@@ -28,4 +32,3 @@ def load(executable: str, socket_path: str, wrapper: str, port: int, has_goal: b
     stubs.install()
     calls.install()
     commands.install()
-    commands.begin("continue" if port else "run", has_goal)

@@ -105,6 +105,10 @@ _calls = _Calls()
 undo = _calls.undo
 
 
+def is_calling() -> bool:
+    return _calls.depth > 0
+
+
 def install() -> None:
     gdb.events.inferior_call.connect(_calls.on_call)
     gdb.events.before_prompt.connect(_calls.abandon_calls)

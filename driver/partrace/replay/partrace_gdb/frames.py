@@ -19,20 +19,22 @@ _silenced: list[str] = []
 
 
 @functools.cache
-def _find_runtime_code() -> range:
-    sections = gdb.execute("info files", to_string=True)
-    found = re.search(r"(0x\w+) - (0x\w+) is partrace_text$", sections, re.MULTILINE)
-    return range(int(found[1], 16), int(found[2], 16)) if found else range(0)
+def _list_sections() -> dict[str, range]:
+    """Those of the executable."""
+    found = re.findall(r"(0x\w+) - (0x\w+) is (\S+)$", gdb.execute("info files", to_string=True), re.MULTILINE)
+    return {name: range(int(start, 16), int(end, 16)) for start, end, name in found}
 
 
 def _is_runtime(frame: gdb.Frame | None) -> bool:
-    return frame is not None and frame.pc() in _find_runtime_code()
+    return frame is not None and frame.pc() in _list_sections().get("partrace_text", ())
 
 
 def _is_program(frame: gdb.Frame) -> bool:
+    """Beyond the loader's outermost frame, gdb shows some that are in no module."""
     library = (gdb.solib_name(frame.pc()) or "").removeprefix("target:")
+    is_in_module = bool(library) or any(frame.pc() in section for section in _list_sections().values())
     is_system = library.startswith(("/lib", "/usr/lib", "linux-vdso"))
-    return not _is_runtime(frame) and not is_system and frame.type() != gdb.SIGTRAMP_FRAME
+    return is_in_module and not is_system and not _is_runtime(frame) and frame.type() != gdb.SIGTRAMP_FRAME
 
 
 def _waiting_frame() -> gdb.Frame | None:
@@ -87,11 +89,17 @@ class _LeaveRuntime(gdb.Command):
             point.delete()
 
 
-def _show_program(event: gdb.StopEvent) -> None:
+def show_program() -> None:
+    (_waiting_frame() or gdb.newest_frame()).select()
+    gdb.execute("frame")
+
+
+def _show_program_after(event: gdb.StopEvent) -> None:
     is_ours = isinstance(event, gdb.BreakpointEvent) and event.breakpoint.location == STOP_FUNCTION
+    if is_ours:
+        gdb.execute("set var $pc += 1")  # past the function's own trap, which would be fatal after `detach`
     if is_ours or (isinstance(event, gdb.SignalEvent) and event.stop_signal in _INTERRUPTIONS):
-        (_waiting_frame() or gdb.newest_frame()).select()
-        gdb.execute("frame")
+        show_program()
 
 
 def _stop_once_for_crash(event: gdb.StopEvent) -> None:
@@ -110,12 +118,12 @@ def _stop_for_crashes_again(_event: object) -> None:
 
 
 def _forget_addresses(_event: object) -> None:
-    _find_runtime_code.cache_clear()
+    _list_sections.cache_clear()
 
 
 def install() -> None:
     gdb.frame_filters[_Filter.name] = _Filter()
-    gdb.events.stop.connect(_show_program)
+    gdb.events.stop.connect(_show_program_after)
     gdb.events.stop.connect(_stop_once_for_crash)
     gdb.events.exited.connect(_stop_for_crashes_again)
     gdb.events.new_objfile.connect(_forget_addresses)

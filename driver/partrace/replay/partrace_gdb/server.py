@@ -21,7 +21,7 @@ def ask(*words: object) -> str:
         connection.sendall(" ".join(map(str, words)).encode(errors="replace"))
         connection.shutdown(socket.SHUT_WR)
         answer = connection.makefile(encoding="utf-8", errors="replace").read()
-    if not answer and words[0] != "goal":
+    if not answer:
         raise gdb.GdbError("partrace could not answer; `partrace replay` may say why")
     if answer.startswith(_ERROR_PREFIX):
         raise gdb.GdbError(answer.removeprefix(_ERROR_PREFIX).rstrip())

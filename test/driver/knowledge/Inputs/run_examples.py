@@ -7,6 +7,8 @@ import signal
 import subprocess
 import sys
 
+from viewing import Viewer
+
 topics = json.loads(subprocess.check_output(["partrace", "explain", "--list", "--json"]))
 problems = [f"{topic['kind']} {topic['name']} has no example" for topic in topics if not topic["example"]]
 for topic in topics:
@@ -36,5 +38,8 @@ def run(example):
 
 
 examples = dict.fromkeys(topic["example"] for topic in topics)
-problems += [f"{example}\n{failure}" for example in examples if (failure := run(example))]
+with Viewer("--replay", "start/partrace/latest") as viewer:
+    viewer.describe()
+    os.environ["ID"] = str(viewer.await_replay("paused")["threads"][0]["attachId"])
+    problems += [f"{example}\n{failure}" for example in examples if (failure := run(example))]
 sys.exit("\n".join(problems) or None)

@@ -162,12 +162,22 @@ def check_killed_ranks(browser):
 def paused_at(browser, event):
     """Returns the process that is paused."""
     browser.expect("#replay-status", f"is at event {event}")
-    browser.expect("#replay-gdb code", f"partrace replay --gdb --stop-at {event} ")
+    browser.expect("#details code", f"partrace replay --gdb --stop-at {event} ")
     return int(re.search(r"process (\d+)", browser.text("#replay-status"))[1])
 
 
 def output(viewer):
     return viewer.ask("status")["replay"]["output"]
+
+
+def attach_as_offered(browser, call):
+    command = [*browser.text("#replay-gdb code").split(), "--", "-nx"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as gdb:
+        browser.expect("#replay-status", "gdb steers")
+        assert attributes(browser, "#replay > button:not([disabled])", "id") == []
+        said, _ = gdb.communicate("partrace event\n", PATIENCE_SECONDS)
+    assert re.search(f"last: .* {call['event']} ", said), said
+    browser.expect("#replay-status", "Paused")
 
 
 def check_replay_of_threads(browser):
@@ -189,6 +199,8 @@ def check_replay_of_threads(browser):
         first = run_to(audits[0])
         assert Path(f"/proc/{first}/cmdline").read_bytes() == b"./bank\0"
         assert output(viewer) == ""
+        if "attach" in os.environ["FEATURES"].split():
+            attach_as_offered(browser, audits[0])
         assert run_to(audits[2]) == first, "going forward keeps the process"
         assert output(viewer) == "audited 200\n" * 2
 
@@ -212,18 +224,13 @@ def check_replay_of_ranks(_):
     """The buttons are those of the test before."""
     sleep = sql("rung", "select * from calls where name = 'usleep' and rank = 0 order by start")[2]
     with Viewer("--replay", "rung") as viewer:
-
-        def steer(phase, **order):
-            viewer.ask("steer", "POST", **order)
-            return wait_for(lambda: (now := viewer.ask("status")["replay"])["phase"] == phase and now, phase)
-
         viewer.describe()
-        threads = steer("paused", order="goto", event=sleep["event"])["threads"]
+        threads = viewer.steer("paused", order="goto", event=sleep["event"])["threads"]
         assert threads[0]["events"] == sleep["event_index"] + 1
         assert len({thread["pid"] for thread in threads}) == 3
         wait_for(lambda: output(viewer) == "step 0: sum 3\nstep 1: sum 3\n", lambda: output(viewer))
-        assert steer("paused", order="pause")["threads"] == threads
-        assert steer("ended", order="run")["output"].count("sum 3") == 5
+        assert viewer.steer("paused", order="pause")["threads"] == threads
+        assert viewer.steer("ended", order="run")["output"].count("sum 3") == 5
 
 
 CHECKS = [check_live, check_stuck_threads, check_killed_ranks, check_replay_of_threads, check_replay_of_ranks]
