@@ -29,8 +29,8 @@ static pthread_barrier_t both_hold;
 // CHECK-NEXT: #0 main at
 //
 // CHECK-NEXT: threads 2-3: in pthread_mutex_lock [[SINCE]]
-// CHECK-NEXT: thread 2: lock 0x{{.*}}, held by thread 3 since {{.*}}stacks_threads.c:[[@LINE+5]]{{$}}
-// CHECK-NEXT: thread 3: lock 0x{{.*}}, held by thread 2 since {{.*}}stacks_threads.c:[[@LINE+4]]{{$}}
+// CHECK-NEXT: thread 2: lock locks, held by thread 3 since {{.*}}stacks_threads.c:[[@LINE+5]]{{$}}
+// CHECK-NEXT: thread 3: lock locks+40, held by thread 2 since {{.*}}stacks_threads.c:[[@LINE+4]]{{$}}
 // CHECK-NEXT: #0 take_both at {{.*}}stacks_threads.c:[[@LINE+5]]:3{{$}}
 // CHECK-NEXT: #1 deadlock, defined at {{.*}}stacks_threads.c:[[@LINE+7]]{{$}}
 __attribute__((noinline)) static void take_both(long first) {
@@ -45,7 +45,7 @@ static void *deadlock(void *first) {
 }
 
 // CHECK-NEXT: threads 4-6: in pthread_cond_wait [[SINCE]]
-// CHECK-NEXT: {{^ *}}condition 0x{{.*}}, then lock 0x
+// CHECK-NEXT: {{^ *}}condition never, then lock locks+80
 // CHECK-NEXT: #0 idle at {{.*}}stacks_threads.c:[[@LINE+4]]:5{{$}}
 static void *idle(void *unused) {
   pthread_mutex_lock(&locks[2]);

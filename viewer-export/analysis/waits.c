@@ -1,6 +1,7 @@
 #include "viewer-export/analysis/waits.h"
 
 #include "viewer-export/analysis/mpi_waits.h"
+#include "viewer-export/analysis/objects.h"
 #include "viewer-export/analysis/teams.h"
 
 struct hold {
@@ -13,11 +14,12 @@ struct waits {
   uint32_t rank_count;
   struct teams *teams;
   struct mpi_waits *mpi;
+  struct object_names *names;
 };
 
 struct waits *waits_new(const struct trace *trace) {
   struct waits waits = {g_new(GHashTable *, trace->rank_count), trace->rank_count, teams_new(),
-                        mpi_waits_new(trace)};
+                        mpi_waits_new(trace), objects_new_names()};
   for (uint32_t rank = 0; rank < waits.rank_count; rank++)
     waits.holds[rank] = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
   return g_memdup2(&waits, sizeof waits);
@@ -29,6 +31,7 @@ void waits_free(struct waits *waits) {
   g_free((void *)waits->holds);
   teams_free(waits->teams);
   mpi_waits_free(waits->mpi);
+  objects_free_names(waits->names);
   g_free(waits);
 }
 
@@ -105,8 +108,12 @@ void waits_forget_thread(struct waits *waits, const struct trace_thread *thread)
   mpi_waits_forget_thread(waits->mpi, thread);
 }
 
+static const char *name_of(const struct waits *waits, const struct open_call *call, uint64_t object) {
+  return objects_name(waits->names, call->thread->process, object);
+}
+
 static void explain_lock(const struct waits *waits, const struct open_call *call, struct account *account) {
-  g_string_append_printf(account->text, "lock 0x%" PRIx64, call->object);
+  g_string_append_printf(account->text, "lock %s", name_of(waits, call, call->object));
   const GArray *holds = holds_of(waits, call);
   for (guint i = 0; holds && i < holds->len; i++) {
     const struct hold *hold = &g_array_index(holds, struct hold, i);
@@ -128,11 +135,11 @@ void waits_explain(const struct waits *waits, const struct open_call *call, stru
   else if (role == ROLE_thread_join)
     account_add_thread(account, call, "the end of ", call->argument);
   else if (role == ROLE_condition_wait)
-    g_string_append_printf(account->text, "condition 0x%" PRIx64 ", then lock 0x%" PRIx64, call->condition,
-                           call->object);
+    g_string_append_printf(account->text, "condition %s, then lock %s", name_of(waits, call, call->condition),
+                           name_of(waits, call, call->object));
   else if (role == ROLE_semaphore_wait || role == ROLE_barrier)
-    g_string_append_printf(account->text, "%s 0x%" PRIx64, role == ROLE_barrier ? "barrier" : "semaphore",
-                           call->object);
+    g_string_append_printf(account->text, "%s %s", role == ROLE_barrier ? "barrier" : "semaphore",
+                           name_of(waits, call, call->object));
   teams_explain(waits->teams, call, account);
   mpi_waits_explain(waits->mpi, call, account);
 }

@@ -1,6 +1,6 @@
 #include "viewer-export/checks/lock_order.h"
 
-#include <inttypes.h>
+#include "viewer-export/analysis/objects.h"
 
 enum {
   MAX_NESTINGS = 1 << 21,
@@ -37,6 +37,7 @@ struct lock_order {
   // For the search.
   struct findings *findings;
   GPtrArray *path; // of struct nesting
+  struct object_names *names;
   uint64_t steps;
 };
 
@@ -54,7 +55,7 @@ static void free_node(void *untyped) {
 
 struct lock_order *lock_order_new(void) {
   struct lock_order order = {g_hash_table_new(NULL, NULL), g_ptr_array_new_with_free_func(free_node),
-                             .path = g_ptr_array_new()};
+                             .path = g_ptr_array_new(), .names = objects_new_names()};
   return g_memdup2(&order, sizeof order);
 }
 
@@ -134,6 +135,10 @@ static void add_callers(struct finding_location *location, const struct nesting 
   }
 }
 
+static const char *name_of(const struct lock_order *order, const struct hold *hold) {
+  return objects_name(order->names, hold->place.event.thread->process, hold->lock);
+}
+
 static void report(struct lock_order *order) {
   enum { COST = 100 };
   const GPtrArray *path = order->path;
@@ -141,8 +146,10 @@ static void report(struct lock_order *order) {
       FINDING_lock_order, "%u threads take %u locks in a cycle, and could deadlock", path->len, path->len);
   for (guint i = 0; i < MIN(path->len, MAX_SHOWN_STEPS); i++) {
     const struct nesting *step = path->pdata[i];
-    add_callers(place_add(finding, &step->inner.place, "takes the lock 0x%" PRIx64, step->inner.lock), step);
-    place_add(finding, &step->outer.place, "holds the lock 0x%" PRIx64 " meanwhile, since", step->outer.lock);
+    add_callers(place_add(finding, &step->inner.place, "takes the lock %s", name_of(order, &step->inner)),
+                step);
+    place_add(finding, &step->outer.place, "holds the lock %s meanwhile, since",
+              name_of(order, &step->outer));
   }
   findings_add(order->findings, finding);
   order->steps += COST;
@@ -216,5 +223,6 @@ void lock_order_finish(struct lock_order *order, struct findings *findings) {
   g_hash_table_unref(order->by_lock);
   g_ptr_array_unref(order->nodes);
   g_ptr_array_unref(order->path);
+  objects_free_names(order->names);
   g_free(order);
 }

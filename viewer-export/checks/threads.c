@@ -1,5 +1,6 @@
 #include "viewer-export/checks/threads.h"
 
+#include "viewer-export/analysis/objects.h"
 #include "viewer-export/checks/lock_order.h"
 #include "viewer-export/checks/thread_levels.h"
 
@@ -7,6 +8,7 @@
 
 // A condition variable, semaphore, barrier or futex.
 struct queue {
+  uint64_t address;
   guint waiters;
   guint wakeups;   // that no waiter has used yet
   guint last_size; // of a barrier's last round
@@ -96,6 +98,7 @@ static void join_queue(const struct reading *reading, struct follower *follower,
   if (!follower->queue)
     g_hash_table_insert(reading->queues, GSIZE_TO_POINTER(address),
                         follower->queue = g_new0(struct queue, 1));
+  follower->queue->address = address;
   follower->queue->waiters++;
 }
 
@@ -171,8 +174,11 @@ static void finish_thread(void *context, struct seen_thread *thread) {
   const struct queue *queue = follower->queue;
   if (thread->calls->len)
     follower->end.call = g_array_index(thread->calls, struct seen_call, thread->calls->len - 1);
-  follower->end.may_be_woken =
-      !queue || queue->wakeups || (queue->last_size && queue->waiters >= queue->last_size);
+  // The log says of a futex whether another process can wake it.
+  follower->end.may_be_woken = !queue || queue->wakeups ||
+                               (queue->last_size && queue->waiters >= queue->last_size) ||
+                               !(threads_awaits_futex(&follower->end.call) ||
+                                 objects_is_private(thread->thread->process, queue->address));
 }
 
 struct process_end *threads_check(const struct trace_process *process, struct findings *findings,

@@ -10,7 +10,7 @@ struct thread_end {
   GArray *holds;         // of struct hold
   struct seen_call call; // the one that it is in; its function is null if there is none
   bool has_ended;
-  bool may_be_woken; // its condition has been signalled, its semaphore posted, its barrier filled, and so on
+  bool may_be_woken; // its condition, semaphore or barrier has let it go, or is open to other processes
 };
 
 struct process_end {

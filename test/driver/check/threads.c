@@ -54,12 +54,13 @@ static void *nest(void *argument) {
   if (!is("trying") || pthread_mutex_trylock(&locks[inner]) != 0)
     pthread_mutex_lock(&locks[inner]);
   // ORDER: WARNING: lock-order: 2 threads take 2 locks in a cycle
-  // ORDER: nest at {{.*}}threads.c:[[@LINE-2]]
+  // ORDER: takes the lock locks{{(\+40)?}}
+  // ORDER: nest at {{.*}}threads.c:[[@LINE-3]]
   // ORDER-NEXT: | pthread_mutex_lock(&locks[inner]);
   // ORDER: 0 errors and 1 warning, from the checks that could run
   // LOCKS: ERROR: deadlock: 2 threads wait for each other: thread 1 -> thread 2 -> thread 1
-  // LOCKS: thread 1 waits in pthread_mutex_lock for lock {{.*}}, held by thread 2
-  // LOCKS-NEXT: threads.c:[[@LINE-7]]
+  // LOCKS: thread 1 waits in pthread_mutex_lock for lock locks+40, held by thread 2
+  // LOCKS-NEXT: threads.c:[[@LINE-8]]
   // LOCKS: thread 0 also waits in pthread_join
   // LOCKS: 1 error and 0 warnings
   pthread_mutex_unlock(&locks[inner]);
