@@ -1,6 +1,7 @@
 #include "driver/partrace/frame_output.h"
 
 #include "driver/partrace/text.h"
+#include "runtime/system_headers.h"
 #include "viewer-export/trace/symbols.h"
 
 #include <inttypes.h>
@@ -13,10 +14,18 @@ void frame_output_address(GString *out, const struct trace_module *module, uint6
   g_string_append_printf(out, "0x%" PRIx64, address - (module ? module->bias : 0));
 }
 
+static bool is_from_system_header(const struct symbols_frame *frame) {
+  return frame->file && system_header_name(frame->file);
+}
+
 void frame_output_text(GString *out, const char *indent, const GArray *frames) {
-  for (guint i = 0; i < frames->len; i++) {
+  for (guint i = 0, shown = 0; i < frames->len; i++) {
     const struct symbols_frame *frame = &g_array_index(frames, struct symbols_frame, i);
-    g_string_append_printf(out, "%s#%-2u ", indent, i);
+    // Of what a library inlines into itself, only the function that the program calls says anything.
+    if (frame->is_inlined && i + 1 < frames->len && is_from_system_header(frame) &&
+        is_from_system_header(frame + 1))
+      continue;
+    g_string_append_printf(out, "%s#%-2u ", indent, shown++);
     text_append(out, frame->function ? frame->function : "??", -1);
     if (frame->file)
       text_append_position(g_string_append(out, frame->is_definition ? ", defined at " : " at "), frame->file,
