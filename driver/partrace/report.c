@@ -142,6 +142,8 @@ static void print(const struct report *report, unsigned chosen) {
   printer_close_object(report->printer);
   if (as_json)
     putchar('\n');
+  else if (!report->printer->has_text)
+    printf("This run has nothing to show under '%s'.\n", only);
 }
 
 static struct spec_view *open_spec(const struct model *model) {

@@ -48,8 +48,9 @@ static uint32_t rank_at(const GPtrArray *processes, guint position) {
   return ((const struct trace_process *)processes->pdata[position])->rank;
 }
 
-static void print_grid(const GPtrArray *processes, const GArray *traffic) {
-  puts("\nCommunication matrix: bytes from each row's rank to each column's");
+static void print_grid(struct printer *printer, const GPtrArray *processes, const GArray *traffic) {
+  printer_begin_paragraph(printer);
+  puts("Communication matrix: bytes from each row's rank to each column's");
   struct columns *columns = columns_new(processes->len + 1, "  ");
   columns_add(columns, g_strdup(""), true);
   for (guint to = 0; to < processes->len; to++)
@@ -77,7 +78,7 @@ void print_communication(const struct report *report) {
   const GPtrArray *processes = report->performance->model->processes;
   g_autoptr(GArray) traffic = g_array_copy(report->performance->traffic);
   if (!report->printer->as_json && traffic->len && processes->len <= LARGEST_GRID)
-    print_grid(processes, traffic);
+    print_grid(report->printer, processes, traffic);
   guint shown = report_count_shown(report, traffic);
   if (shown < traffic->len)
     g_array_sort(traffic, compare_bytes);

@@ -149,9 +149,11 @@ void print_path(const struct report *report) {
   printer_open_object(report->printer, "critical_path");
   printer_number(report->printer, "length", path->length);
   g_autofree char *length = text_duration(path->length);
-  if (!report->printer->as_json)
-    printf("\nThe critical path is %s long, in %u segment%s.\n", length, path->segments->len,
+  if (!report->printer->as_json) {
+    printer_begin_paragraph(report->printer);
+    printf("The critical path is %s long, in %u segment%s.\n", length, path->segments->len,
            path->segments->len == 1 ? "" : "s");
+  }
   print_path_functions(report, path);
   print_path_lines(report, path);
   print_path_segments(report, path);

@@ -211,11 +211,19 @@ void sheet_begin(struct printer *printer, enum sheet_id sheet) {
   printer->needs_comma = false;
 }
 
-static struct columns *print_headings(enum sheet_id sheet) {
+void printer_begin_paragraph(struct printer *printer) {
+  if (printer->has_text)
+    putchar('\n');
+  printer->has_text = true;
+}
+
+static struct columns *print_headings(struct printer *printer) {
+  enum sheet_id sheet = printer->sheet;
   guint count = 0;
   for (const struct column *column = sheets[sheet].columns(); column->key; column++)
     count += column->heading != NULL;
-  printf("\n%s\n", sheets[sheet].title);
+  printer_begin_paragraph(printer);
+  puts(sheets[sheet].title);
   struct columns *columns = columns_new(count, "  ");
   for (const struct column *column = sheets[sheet].columns(); column->key; column++)
     if (column->heading)
@@ -230,7 +238,7 @@ void sheet_add(struct printer *printer, const void *line) {
     return;
   }
   if (!printer->columns)
-    printer->columns = print_headings(printer->sheet);
+    printer->columns = print_headings(printer);
   bool follows_name = false;
   for (const struct column *column = sheets[printer->sheet].columns(); column->key; column++) {
     if (column->heading)

@@ -45,6 +45,7 @@ struct printer {
   bool as_json;
   guint top;                 // the most rows of a ranked table
   const char *source_folder; // what the text leaves out of a file's name; may be empty
+  bool has_text;
   // Private.
   bool needs_comma;
   enum sheet_id sheet;
@@ -57,6 +58,9 @@ void printer_close_object(struct printer *printer);
 void printer_number(struct printer *printer, const char *key, uint64_t number);
 // A sheet of one row, as an object.
 void printer_record(struct printer *printer, enum sheet_id sheet, const void *line);
+
+// For text: parts what follows from any earlier text.
+void printer_begin_paragraph(struct printer *printer);
 
 // A sheet without rows leaves no text.
 void sheet_begin(struct printer *printer, enum sheet_id sheet);

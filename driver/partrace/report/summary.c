@@ -68,8 +68,10 @@ void print_summary(const struct report *report) {
   const struct performance *performance = report->performance;
   struct summary_line line = summarise(performance);
   printer_record(report->printer, SHEET_summary, &line);
-  if (!report->printer->as_json)
+  if (!report->printer->as_json) {
+    printer_begin_paragraph(report->printer);
     print_headline(performance, &line);
+  }
   sheet_begin(report->printer, SHEET_efficiency);
   add_efficiency(report, "ranks", &performance->of_ranks);
   if (!performance->of_ranks.count || line.threads > line.ranks)
@@ -131,8 +133,10 @@ void print_comparison(const struct report *report) {
 }
 
 static void print_advice(const struct report *report, const struct proposal *proposal) {
-  if (proposal->functions || proposal->to_add)
-    puts("\nNext measurement");
+  if (proposal->functions || proposal->to_add) {
+    printer_begin_paragraph(report->printer);
+    puts("Next measurement");
+  }
   if (proposal->functions)
     printf("  To time only the functions that hold time, which made %" PRIu64 " of %" PRIu64 " calls:\n"
            "    PARTRACE_OPTIONS='functions=%s'\n",

@@ -83,11 +83,12 @@ found:
 imbalanced:
   about: One rank or thread has much more work than the others
   query: >
-    SELECT 80.0 * (most_useful - mean_useful) / runtime AS score, balance.*
+    SELECT 80.0 * (most_useful - mean_useful) / runtime AS score, balance.*,
+      iif(among = 'rank', rank, rank || '.' || thread) AS busiest
     FROM balance, job
     WHERE count > 1 AND load_balance < 0.8 AND most_useful - mean_useful > max(runtime / 10, 1e6)
       AND (among = 'rank' OR thread_count > rank_count)
-  finding: The load is imbalanced; the busiest {among} is {rank}.{thread}
+  finding: The load is imbalanced; the busiest {among} is {busiest}
   evidence: It works for {most_useful:time} and the mean of {count} is {mean_useful:time}, a load balance of {load_balance:percent}
   next: partrace report --critical-path {trace}
   view: The time-space chart of `partrace view {trace}`, or Paraver after `partrace export --format paraver -o run.prv {trace}`
