@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures partrace report on generated traces, for docs/report.md. partrace and generate-trace come from PATH."""
+"""Measures partrace report on generated traces, for docs/scale.md. partrace and generate-trace come from PATH."""
 
 import argparse
 import json
