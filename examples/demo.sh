@@ -29,7 +29,7 @@ fail() {
 }
 
 step "Compile a program with a data race, in $PWD"
-run pclang -fparallel-trace --mpi -O2 primes.c -o primes
+run pclang -fparallel-trace --mpi -O2 -g primes.c -o primes
 
 step "Run it as usual. Each run is recorded, and the answers differ"
 run mpirun -n 3 ./primes
@@ -57,5 +57,7 @@ In Perfetto (https://ui.perfetto.dev, "Open trace file"):  $PWD/primes.json
 In Paraver:                                                $PWD/primes.prv
 Select a slice to see its source line. The race is in count_chunk, in primes.c.
 
-To record your own programs:  export PATH=$(printf %q "$(dirname "$(command -v pclang)")"):\$PATH
+For pclang and partrace:  export PATH=$(printf %q "$(dirname "$(command -v pclang)")"):\$PATH
+Then find the race:       partrace check $(printf %q "$PWD/$trace")
+Or look at the run:       partrace view $(printf %q "$PWD/$trace")
 END
