@@ -101,6 +101,16 @@ static bool find_static(struct debug_info *info, uint64_t bias, uint64_t address
                              nearest->start + bias, address, variable);
 }
 
+// The compiler calls the lock of `omp critical(NAME)` .gomp_critical_user_NAME.var.
+static char *name_symbol(const char *symbol) {
+  static const char prefix[] = ".gomp_critical_user_";
+  if (!g_str_has_prefix(symbol, prefix))
+    return symbols_demangle(symbol);
+  const char *name = symbol + strlen(prefix);
+  return *name == '.' ? g_strdup("critical")
+                      : g_strdup_printf("critical(%.*s)", (int)strcspn(name, "."), name);
+}
+
 bool variables_find(struct symbols *symbols, uint64_t address, struct variable *variable) {
   *variable = (struct variable){0};
   const struct symbols_file *file = symbols_find_file(symbols, address);
@@ -112,8 +122,8 @@ bool variables_find(struct symbols *symbols, uint64_t address, struct variable *
   struct elf_symbol symbol = elf_file_symbol_at(file->elf, STT_OBJECT, address - bias);
   if (!symbol.name)
     return false;
-  *variable = (struct variable){
-      .name = symbols_demangle(symbol.name), .start = symbol.start + bias, .size = symbol.size};
+  *variable =
+      (struct variable){.name = name_symbol(symbol.name), .start = symbol.start + bias, .size = symbol.size};
   variable->path = address == variable->start
                        ? g_strdup(variable->name)
                        : g_strdup_printf("%s+%" G_GUINT64_FORMAT, variable->name, address - variable->start);
