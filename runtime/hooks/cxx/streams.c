@@ -8,6 +8,7 @@
 #include "runtime/hooks/threads/futex.h"
 #include "runtime/order/thread.h"
 #include "runtime/os/cleanup.h"
+#include "runtime/races/races.h"
 
 #include <dlfcn.h>
 
@@ -60,6 +61,7 @@ struct operation {
   struct output_stream *stream;
   struct output_stream before;
   struct output_stream copy;
+  bool is_output;
   struct futex_lock *lock;
   struct _pthread_cleanup_buffer cleanup;
 };
@@ -115,10 +117,18 @@ static bool begin(struct operation *operation, struct output_stream *stream,
     return false;
   operation->stream = stream;
   operation->copy = operation->before;
+  operation->is_output = flush != NULL;
   operation->lock = NULL;
   if (flush)
     lock_buffer(operation, flush);
   return true;
+}
+
+// C++ promises that output to these streams causes no race, whatever it changes. A manipulator may cause one.
+static void copy_back(const struct operation *operation, void *field, const void *value, size_t size) {
+  if (operation->is_output)
+    RACES(expect_stand_in());
+  access_copy_out(field, value, size);
 }
 
 static struct output_stream *end(struct operation *operation) {
@@ -126,8 +136,8 @@ static struct output_stream *end(struct operation *operation) {
     _pthread_cleanup_pop(&operation->cleanup, true);
 #define COPY_BACK(field)                                                                                     \
   if (operation->copy.state.field != operation->before.state.field)                                          \
-  access_copy_out(&operation->stream->state.field, &operation->copy.state.field,                             \
-                  sizeof operation->copy.state.field)
+  copy_back(operation, &operation->stream->state.field, &operation->copy.state.field,                        \
+            sizeof operation->copy.state.field)
   COPY_BACK(precision);
   COPY_BACK(width);
   COPY_BACK(flags);
