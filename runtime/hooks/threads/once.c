@@ -11,7 +11,7 @@ enum { ONCE_WAS_DONE, ONCE_RUNS_HERE };
 struct once_call {
   struct hook hook;
   pthread_once_t *control;
-  void (*initialise)(void);
+  void (*initialise)(void); // null if only its events are left to replay
   bool has_run;
 };
 
@@ -22,7 +22,8 @@ static void run_initialiser(void) {
   struct once_call *once = current_once;
   hook_end(&once->hook, once->control, ONCE_RUNS_HERE);
   hook_leave(&once->hook);
-  once->initialise();
+  if (once->initialise)
+    once->initialise();
   once->has_run = true;
   if (hook_enter(&once->hook, CALL_pthread_once, once->control, 0)) {
     hook_end(&once->hook, once->control, ONCE_WAS_DONE);
@@ -55,17 +56,22 @@ WRAPPER int pthread_once(pthread_once_t *control, void (*initialise)(void)) {
   struct once_call once = {.control = control, .initialise = initialise};
   if (!hook_enter(&once.hook, CALL_pthread_once, control, 0))
     return REAL(pthread_once)(control, initialise);
-  // An initialiser that a wrapped library ran first never shows in the log, so even a call that found the
-  // work done makes the real one.
-  if (hook_replaying()) {
-    if (hook_await(&once.hook) == ONCE_WAS_DONE)
-      REAL(pthread_once)(control, initialise);
-  } else if (!is_done(control)) {
+  // An initialiser that ran first inside another wrapper never shows in the log, so even a call that found
+  // the work done makes the real one.
+  bool must_run_here = hook_replaying() && hook_await(&once.hook) == ONCE_RUNS_HERE;
+  if (hook_replaying() && !must_run_here)
+    REAL(pthread_once)(control, initialise);
+  else if (!hook_replaying() && !is_done(control))
     hook_begin(&once.hook, NULL);
-  }
   hook_drop_guard(&once.hook);
   current_once = &once;
   int result = REAL(pthread_once)(control, run_initialiser);
+  // The reverse: such a call came first only in the replay. Which thread ran a library's initialiser does not
+  // show in the program. If it took steps, the replay diverges at the first.
+  if (must_run_here && !once.has_run && !modules_is_instrumented((uintptr_t)initialise)) {
+    once.initialise = NULL;
+    run_initialiser();
+  }
   current_once = NULL;
   if (!once.has_run) {
     if (hook_end(&once.hook, control, ONCE_WAS_DONE) != ONCE_WAS_DONE)
