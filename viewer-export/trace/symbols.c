@@ -108,11 +108,19 @@ GArray *symbols_new_frames(void) {
   return frames;
 }
 
+// runtime/seal.sh gives the runtime's private functions this prefix. Its wrappers keep their names.
+static bool is_inside_runtime(const struct symbols_frame *frame) {
+  return frame->function && g_str_has_prefix(frame->function, "partrace_") && !frame->line;
+}
+
 GArray *symbols_resolve_backtrace(const struct trace_process *process) {
   GArray *frames = symbols_new_frames();
   struct symbols *symbols = symbols_open(process);
   for (guint i = 0; process->ending && i < process->ending->backtrace->len; i++)
     symbols_append_frames(symbols, frames, g_array_index(process->ending->backtrace, uint64_t, i), i > 0);
+  for (guint i = frames->len; i-- > 1;)
+    if (is_inside_runtime(&g_array_index(frames, struct symbols_frame, i)))
+      g_array_remove_index(frames, i);
   symbols_close(symbols);
   return frames;
 }

@@ -41,7 +41,7 @@ void symbols_append_frames(struct symbols *symbols, GArray *frames, uint64_t add
 // The caller frees it. A name that is not mangled stays as it is, and null stays null.
 char *symbols_demangle(const char *name);
 
-// The frames of the process's ending, innermost first.
+// The frames of the process's ending, innermost first. Callers that are private to the runtime are left out.
 GArray *symbols_resolve_backtrace(const struct trace_process *process);
 
 // The MD5 sums that the sources of the instrumented modules had when they were compiled, as far as DWARF 5
