@@ -1,6 +1,7 @@
 #include "driver/partrace/replay/alone.h"
 
 #include "driver/partrace/command.h"
+#include "viewer-export/trace/outcome.h"
 
 #include <errno.h>
 #include <glib/gstdio.h>
@@ -65,6 +66,13 @@ void alone_prepare(const struct trace *trace, const struct selection *ranks, con
   g_autofree char *lacking = list_lacking_ranks(trace, ranks);
   if (!lacking)
     return;
+  struct selection *missing = outcome_missing_ranks(trace);
+  if (missing)
+    command_fail(
+        STATUS_BAD_TRACE,
+        "the trace lacks what rank %s received, and no full replay can store that without the log of %s; "
+        "run `partrace pack --ranks %s` on the whole trace, or record with PARTRACE_OPTIONS=payload=%s",
+        lacking, selection_format_ranks(missing), lacking, lacking);
   g_printerr("partrace: replaying the whole job once, to store what rank %s receives\n", lacking);
   g_autofree char *messages = replay_in_full(trace, lacking, launcher, is_forced);
   g_autofree char *still_lacking = list_lacking_ranks(trace, ranks);

@@ -6,6 +6,9 @@
 // Without a payload, the job must be able to run once.
 // RUN: %status 65 partrace replay --rank 1 --launcher false 2>&1 | FileCheck %s --check-prefix=NO-JOB
 // NO-JOB: the trace lacks what rank 1 received, and the full replay failed
+// RUN: partrace pack --ranks 1 --no-replay -o bare
+// RUN: %status 65 partrace replay --rank 1 bare 2>&1 | FileCheck %s --check-prefix=BARE --implicit-check-not=partrace:
+// BARE: partrace: the trace lacks what rank 1 received, {{.*}} without the log of rank 0; run `partrace pack
 // RUN: partrace replay --rank 1 | diff recorded -
 // RUN: partrace replay --rank 1 --launcher false 2>&1 | diff recorded -
 //
