@@ -3,6 +3,7 @@
 #include "viewer-export/analysis/mpi_waits.h"
 #include "viewer-export/analysis/objects.h"
 #include "viewer-export/analysis/teams.h"
+#include "viewer-export/trace/place.h"
 
 struct hold {
   const struct trace_thread *thread;
@@ -122,8 +123,9 @@ static void explain_lock(const struct waits *waits, const struct open_call *call
       continue;
     }
     account_add_thread(account, call, i ? "; by " : ", held by ", hold->thread->number);
-    if (hold->site->id)
-      g_string_append_printf(account->text, " since %s:%u", hold->site->file, hold->site->line);
+    const struct trace_site *place = place_of(hold->site);
+    if (place->id)
+      g_string_append_printf(account->text, " since %s:%u", place->file, place->line);
   }
   account_end_list(account, holds ? holds->len : 0);
 }

@@ -1,5 +1,7 @@
 #include "viewer-export/findings/finding.h"
 
+#include "runtime/system_headers.h"
+
 #include <inttypes.h>
 
 const struct finding_description finding_descriptions[FINDING_KIND_COUNT] = {
@@ -88,17 +90,13 @@ void finding_add_note(struct finding *finding, const char *format, ...) {
   va_end(arguments);
 }
 
-static bool is_system_header(const char *file) {
-  return g_str_has_prefix(file, "/usr/") && strstr(file, "/include/");
-}
-
 const struct symbols_frame *finding_source(const struct finding_location *location) {
   const struct symbols_frame *any = NULL;
   for (guint i = 0; i < location->frames->len; i++) {
     const struct symbols_frame *frame = &g_array_index(location->frames, struct symbols_frame, i);
     if (!frame->file || !frame->line)
       continue;
-    if (!is_system_header(frame->file))
+    if (!system_header_name(frame->file))
       return frame;
     any = any ? any : frame;
   }

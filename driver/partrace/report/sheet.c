@@ -2,7 +2,7 @@
 
 #include "driver/partrace/json.h"
 #include "driver/partrace/text.h"
-#include "viewer-export/analysis/performance/place.h"
+#include "viewer-export/trace/place.h"
 
 #include <inttypes.h>
 #include <math.h>

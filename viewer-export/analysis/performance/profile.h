@@ -2,9 +2,9 @@
 #ifndef PARTRACE_PERFORMANCE_PROFILE_H
 #define PARTRACE_PERFORMANCE_PROFILE_H
 
-#include "viewer-export/analysis/performance/place.h"
 #include "viewer-export/analysis/performance/tally.h"
 #include "viewer-export/model/model.h"
+#include "viewer-export/trace/place.h"
 
 // A function, wrapped call, construct or region. The recorder's stalls are one too, of kind MODEL_TRANSFER.
 // Code outside all timed functions has the kind MODEL_LIFE.

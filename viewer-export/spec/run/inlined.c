@@ -1,10 +1,10 @@
 // A function that was inlined is not timed, but the sites of its wrapped calls tell where it was called from.
 // Each series of those becomes a row of `calls`. One ends at a call from elsewhere, or when its first recurs.
-#include "viewer-export/analysis/performance/place.h"
 #include "viewer-export/spec/file/nodes.h"
 #include "viewer-export/spec/function_names.h"
 #include "viewer-export/spec/run/run.h"
 #include "viewer-export/tables/cells.h"
+#include "viewer-export/trace/place.h"
 
 struct stay {
   const struct trace_site *frame; // in the function; it is inlined at the function's call

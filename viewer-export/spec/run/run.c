@@ -1,6 +1,6 @@
 #include "viewer-export/spec/run/run.h"
 
-#include "viewer-export/analysis/performance/place.h"
+#include "viewer-export/trace/place.h"
 
 static guint hash_site(const void *data) {
   const struct trace_site *site = data;

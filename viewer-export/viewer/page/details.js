@@ -1,13 +1,13 @@
 // Describes the selection, and offers the ways to it in a replay.
 import { oneAtATime } from "./api.js";
 import { button, byId, command, element, fill, link, note, swatch } from "./dom.js";
-import { duration, instant, position, size, whole } from "./format.js";
+import { duration, instant, position, size, whole, withoutFolders } from "./format.js";
 import { focus, goToItem, goToThread, showPlace } from "./navigate.js";
 import { categoryStyle } from "./palette.js";
 import { steer } from "./replay.js";
 import { eventName, framesOf, isCriticalPath, run, standing, threadId, threadTitle } from "./run.js";
 import { state, watch } from "./state.js";
-import { learnNames, nameOf, plainly } from "./variables.js";
+import { learnNames, nameOf } from "./variables.js";
 /** @import {Item} from "./types.js" */
 
 const SHOWN_LINKS = 3;
@@ -31,7 +31,7 @@ function listFacts(item) {
     standing.threads.find((place) => place.thread === threadId(item.thread) && place.event === item.event);
   return [
     stuck && stuck.detail
-      ? `waits for ${plainly(stuck.detail, objectOf(item).rank)}`
+      ? `waits for ${withoutFolders(stuck.detail)}`
       : item.object && `${noun} ${nameOf(objectOf(item)) || item.object}`,
     (item.peer ?? -1) >= 0 && `peer rank ${item.peer}`,
     (item.tag ?? -1) >= 0 && `tag ${item.tag}`,

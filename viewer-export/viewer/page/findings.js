@@ -7,7 +7,6 @@ import { goToEvent, setCursor, showPlace } from "./navigate.js";
 import { definePanel } from "./panels.js";
 import { run } from "./run.js";
 import { state, update, watch } from "./state.js";
-import { learnNames, objectsIn, plainly } from "./variables.js";
 /** @import {Finding, FindingLocation} from "./types.js" */
 
 /**
@@ -100,7 +99,7 @@ function goToLocation({ file, line, event }) {
 function findingCard({ kind, severity, message, locations, notes = [] }) {
   const places = locations.map((location) => {
     const text = position({ file: location.file ?? "", line: location.line ?? 0 }) || location.event;
-    const label = plainly(location.label ?? "", location.rank ?? -1);
+    const label = withoutFolders(location.label ?? "");
     return element("div", {}, text && link(text, () => goToLocation(location)), ` ${label}`);
   });
   return element(
@@ -128,12 +127,9 @@ function adviceCard({ finding, evidence, next, alternative, event, start: time }
   );
 }
 
-async function render() {
+function render() {
   const { findings = [], skipped = [] } = state.check ?? {};
   const shown = findings.slice(0, SHOWN_FINDINGS);
-  const locations = shown.flatMap((finding) => finding.locations);
-  const objects = locations.flatMap(({ label = "", rank }) => (rank === undefined ? [] : objectsIn(label, rank)));
-  await learnNames(objects.slice(0, SHOWN_FINDINGS));
   const reasons = [...new Set(skipped.map(({ reason }) => reason))].map((reason) => {
     const kinds = skipped.filter((each) => each.reason === reason).map((each) => each.check);
     const names = kinds.join(", ");

@@ -1,13 +1,12 @@
 // The first tab: where the time went, where threads stand if the job did not end well, and what the trace lacks.
 import { assign, element, heading, link, nameCell, note, numberCell, swatch, table, tableRow } from "./dom.js";
-import { count, duration, percent, position, whole } from "./format.js";
+import { count, duration, percent, position, whole, withoutFolders } from "./format.js";
 import { goToLabel, goToRank, showPlace } from "./navigate.js";
 import { categoryStyle } from "./palette.js";
 import { definePanel } from "./panels.js";
-import { framesOf, ownFrame, placeOf, placesBy, rankOfThread, run, standing } from "./run.js";
+import { framesOf, ownFrame, placeOf, placesBy, run, standing } from "./run.js";
 import { state, update } from "./state.js";
 import { costliestCalls, goToWhereabouts, threadTime } from "./story.js";
-import { learnNames, objectsIn, plainly } from "./variables.js";
 
 const SHOWN_CALLS = 6;
 const SHOWN_THREADS = 12;
@@ -61,20 +60,19 @@ function callTable() {
   return rows.length ? [heading("Calls that took longest"), table(headings, rows)] : [];
 }
 
-async function standingTable() {
+function standingTable() {
   const inCycles = new Set(standing.cycles.flat());
   const weight = (/** @type {import("./types.js").Whereabouts} */ place) =>
     Number(place.hasCrashed || inCycles.has(place.thread));
   const places = [...standing.threads].sort((a, b) => weight(b) - weight(a));
   const shown = places.slice(0, SHOWN_THREADS);
-  await learnNames(shown.flatMap(({ detail, thread }) => objectsIn(detail, rankOfThread(thread))));
   const rows = shown.map((place) =>
     tableRow(
       () => goToWhereabouts(place),
       element("td", { class: weight(place) > 0 && "bad" }, place.thread),
       place.hasCrashed ? "crashed" : (place.call ?? "running"),
       position(ownFrame(place.frames)),
-      element("td", { class: "wrapped" }, plainly(place.detail, rankOfThread(place.thread))),
+      element("td", { class: "wrapped" }, withoutFolders(place.detail)),
     ),
   );
   return [
@@ -127,7 +125,7 @@ function notices() {
     : [];
 }
 
-async function render() {
+function render() {
   const findings = state.check?.findings ?? [];
   const events = run.processes.reduce((sum, process) => sum + process.events, 0);
   const started =
@@ -142,7 +140,7 @@ async function render() {
         link(count(findings.length, "finding"), () => update({ tab: "findings" })),
         `${findings.length > 1 ? ", first" : ""}: ${findings[0].message}`,
       ),
-    ...(standing.threads.length ? await standingTable() : []),
+    ...(standing.threads.length ? standingTable() : []),
     ...timeSplit(),
     ...callTable(),
     ...notices(),

@@ -57,9 +57,6 @@ export function loadRun(description) {
 /** Like 0.1, as events name it. @param {number} thread */
 export const threadId = (thread) => `${run.threads[thread].rank}.${run.threads[thread].number}`;
 
-/** @param {string} id like 0.1 */
-export const rankOfThread = (id) => parseInt(id);
-
 /** @param {number} thread */
 export function threadTitle(thread) {
   const { name } = run.threads[thread];

@@ -1,9 +1,7 @@
 // The names of the static variables that locks and other objects are.
 import { ask } from "./api.js";
-import { withoutFolders } from "./format.js";
 
 const MOST_KNOWN = 20000;
-const ADDRESS = /\b0x[0-9a-f]{1,16}\b/g;
 
 /** @type {Map<string, string>} empty where there is none */
 const known = new Map();
@@ -24,10 +22,3 @@ export async function learnNames(objects) {
 
 /** Empty unless learnNames has found one. @param {Located} object */
 export const nameOf = ({ rank, address }) => known.get(`${rank} ${address}`) ?? "";
-
-/** @param {string} text @param {number} rank @returns {Located[]} */
-export const objectsIn = (text, rank) => (text.match(ADDRESS) ?? []).map((address) => ({ rank, address }));
-
-/** A sentence about a rank, with short paths and the names that are known. @param {string} text @param {number} rank */
-export const plainly = (text, rank) =>
-  withoutFolders(text).replaceAll(ADDRESS, (address) => nameOf({ rank, address }) || address);

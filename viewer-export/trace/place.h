@@ -1,6 +1,6 @@
 // The line that a user wrote, for a site that may lie in an inlined function of a system header.
-#ifndef PARTRACE_PERFORMANCE_PLACE_H
-#define PARTRACE_PERFORMANCE_PLACE_H
+#ifndef PARTRACE_TRACE_PLACE_H
+#define PARTRACE_TRACE_PLACE_H
 
 #include "runtime/system_headers.h"
 #include "viewer-export/trace/trace.h"
