@@ -3,6 +3,7 @@
 #include "runtime/debug/last_write.h"
 #include "runtime/debug/observer.h"
 #include "runtime/log/definitions.h"
+#include "runtime/order/lanes.h"
 #include "runtime/replay/recording.h"
 
 #include <fcntl.h>
@@ -79,6 +80,26 @@ uint64_t steering_goal(const struct thread *self) {
   if (!steering || !steering->orders.is_gated)
     return NO_POSITION;
   return has_reached_call_goal(self) ? 0 : steering->orders.lanes[self->lane].goal;
+}
+
+static bool is_waiting(const struct session_lane *lane) {
+  return lane->state == LANE_WAITING && position_of(lanes_at(lane->awaited_lane)) < lane->awaited_position;
+}
+
+// Reports change while they are read, so a chain may seem to be a cycle.
+bool steering_is_awaited(const struct thread *self) {
+  const struct session_lane *lanes = steering->report.lanes;
+  uint32_t count = steering->report.lane_count;
+  for (uint32_t first = 0; first < count; first++) {
+    if (position_of(lanes_at(first)) >= steering->orders.lanes[first].goal)
+      continue;
+    for (uint32_t index = first, hops = 0; hops < count && is_waiting(&lanes[index]); hops++) {
+      index = lanes[index].awaited_lane;
+      if (index == self->lane)
+        return true;
+    }
+  }
+  return false;
 }
 
 uint64_t steering_last_position(const struct thread *self) {

@@ -26,6 +26,8 @@ void steering_report_wait(const struct thread *self, struct edge edge);
 
 // The position at which the thread must stop unless another needs more; NO_POSITION if there is none.
 uint64_t steering_goal(const struct thread *self);
+// Whether a thread that is short of its goal waits for this one, maybe through others.
+bool steering_is_awaited(const struct thread *self);
 // How far the recording shows that the thread got beyond its last event; 0 in a replay that nobody steers.
 uint64_t steering_last_position(const struct thread *self);
 

@@ -12,13 +12,15 @@ enum { RESTS_FOR_EVENTS = 1000, RESTS_FOR_LAST_CALLS = 60 };
 bool gate_is_needed(struct thread *self) {
   position_park(self, position_of(self)); // forgets wishes that are met
   uint64_t wanted = self->wanted;
-  return wanted != NO_POSITION && wanted > position_of(self);
+  // A thread that began to wait before a pause lowered its goal has not withdrawn its wish.
+  return wanted != NO_POSITION && wanted > position_of(self) &&
+         (!steering || !steering->orders.is_gated || steering_is_awaited(self));
 }
 
 void gate_rest(struct thread *self) {
   uint32_t answers = self->answers;
   self->is_halted = true;
-  if (self->wanted == NO_POSITION || !recording.is_whole)
+  if (!gate_is_needed(self) || !recording.is_whole)
     os_futex_wait(&self->answers, answers, FOLLOW_HALTED_SLEEP);
   self->is_halted = false;
   follow_idle();

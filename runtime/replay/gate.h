@@ -8,7 +8,7 @@
 // For a parked thread of a steered replay.
 void gate_pass(struct thread *self);
 
-// Whether another thread waits for this parked one to go on.
+// Whether another thread, which may itself go on, waits for this parked one.
 bool gate_is_needed(struct thread *self);
 // Sleeps briefly, or until the thread is needed.
 void gate_rest(struct thread *self);
