@@ -113,10 +113,13 @@ static int serve(const struct debugger *debugger, int listener, GPid gdb) {
   int result = 0;
   int failure = 0; // the last run's, if it could not start
   g_autoptr(GHashTable) supervisors = g_hash_table_new(NULL, NULL);
-  for (guint children = 1; children;) {
+  // The sweepers of scratch folders are children too, and outlast these.
+  g_autoptr(GHashTable) children = g_hash_table_new(NULL, NULL);
+  g_hash_table_add(children, GINT_TO_POINTER(gdb));
+  while (g_hash_table_size(children)) {
     int status = 0;
     pid_t pid = waitpid(-1, &status, WNOHANG);
-    children -= pid > 0;
+    g_hash_table_remove(children, GINT_TO_POINTER(pid));
     if (pid > 0 && pid == gdb) {
       result = WIFSIGNALED(status) ? JOB_SIGNAL_STATUS + WTERMSIG(status) : WEXITSTATUS(status);
       gdb = 0;
@@ -137,7 +140,8 @@ static int serve(const struct debugger *debugger, int listener, GPid gdb) {
       answer(debugger, connection, request);
     if (child > 0 && g_str_equal(request, START_REQUEST))
       g_hash_table_add(supervisors, GINT_TO_POINTER(child));
-    children += child > 0;
+    if (child > 0)
+      g_hash_table_add(children, GINT_TO_POINTER(child));
     close(connection);
   }
   return failure ? failure : result;

@@ -182,11 +182,14 @@ static bool host_debugger(struct flight *flight, struct visit_file *visit) {
   }
   if (!session->control->may_end)
     meet_wish(flight, VISIT_HELD);
-  visit_forget(visit);
-  if (!is_alive && !session->control->may_end && !session->control->has_diverged) {
+  if ((!is_alive || !visit->is_intact) && !session->control->may_end && !session->control->has_diverged) {
     job_stop(&flight->job);
-    command_fail(STATUS_DIVERGED, "rank %u has ended under gdb, before its recording did", rank);
+    command_fail(STATUS_DIVERGED,
+                 is_alive ? "gdb has ended without putting rank %u back as it was"
+                          : "rank %u has ended under gdb, before its recording did",
+                 rank);
   }
+  visit_forget(visit);
   return session->control->may_end;
 }
 

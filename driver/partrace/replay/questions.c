@@ -84,28 +84,33 @@ static void answer_goal(const struct debugger *debugger, char **arguments) {
   puts("");
 }
 
-static void pass_wish(const struct debugger *debugger, enum visit_state wish) {
+static void pass_wish(const struct debugger *debugger, enum visit_state wish, bool is_intact) {
   if (debugger->visit)
-    visit_wish(debugger->visit, wish);
+    visit_wish(debugger->visit, wish, is_intact);
   puts("");
 }
 
 static void answer_resume(const struct debugger *debugger, char **arguments) {
   (void)arguments;
-  pass_wish(debugger, VISIT_RUNNING);
+  pass_wish(debugger, VISIT_RUNNING, false);
 }
 
 // Gives the reason for the stop, if the viewer's replay has one.
 static void answer_hold(const struct debugger *debugger, char **arguments) {
   (void)arguments;
-  pass_wish(debugger, VISIT_HELD);
+  pass_wish(debugger, VISIT_HELD, false);
   if (debugger->visit)
     visit_print_reason(debugger->visit);
 }
 
 static void answer_leave(const struct debugger *debugger, char **arguments) {
   (void)arguments;
-  pass_wish(debugger, VISIT_NONE);
+  pass_wish(debugger, VISIT_NONE, true);
+}
+
+static void answer_abandon(const struct debugger *debugger, char **arguments) {
+  (void)arguments;
+  pass_wish(debugger, VISIT_NONE, false);
 }
 
 static void answer_threads(const struct debugger *debugger, char **arguments) {
@@ -166,7 +171,7 @@ static const struct {
     {"event", 1, answer_event},     {"earlier", 2, answer_earlier}, {"goal", 1, answer_goal},
     {"threads", 0, answer_threads}, {"waits", 0, answer_waits},     {"layout", 0, answer_layout},
     {"writer", 3, answer_writer},   {"crashes", 1, answer_crashes}, {"resume", 0, answer_resume},
-    {"hold", 0, answer_hold},       {"leave", 0, answer_leave},
+    {"hold", 0, answer_hold},       {"leave", 0, answer_leave},     {"abandon", 0, answer_abandon},
 };
 
 void questions_answer(const struct debugger *debugger, const char *question) {

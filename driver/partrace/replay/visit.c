@@ -2,12 +2,25 @@
 
 #include "driver/partrace/command.h"
 
+#include <poll.h>
+#include <sys/pidfd.h>
 #include <unistd.h>
 
 #define VISIT_FILE "visit"
 #define LAUNCHER_FILE "launcher"
 
-enum { GUEST_SLEEP = 1000 };
+// In microseconds.
+enum { SLEEP = 1000, TIME_TO_LEAVE = 2 * G_USEC_PER_SEC };
+
+// A signal would also reach a process that has ended, until its parent reaps it.
+static bool is_running(pid_t pid) {
+  int handle = pidfd_open(pid, 0);
+  if (handle < 0)
+    return false;
+  bool has_ended = poll(&(struct pollfd){.fd = handle, .events = POLLIN}, 1, 0) > 0;
+  close(handle);
+  return !has_ended;
+}
 
 struct visit_file *visit_invite(const struct session *session, bool is_forced) {
   if (session->launcher)
@@ -20,7 +33,7 @@ struct visit_file *visit_invite(const struct session *session, bool is_forced) {
 
 enum visit_state visit_find_wish(struct visit_file *file) {
   pid_t guest = file->guest;
-  if (guest && kill(guest, 0) != 0)
+  if (guest && !is_running(guest))
     visit_forget(file);
   return file->guest ? file->wish : VISIT_NONE;
 }
@@ -32,7 +45,11 @@ void visit_forget(struct visit_file *file) {
 
 void visit_dismiss(struct visit_file *file) {
   file->is_closed = true;
-  kill(file->guest, SIGTERM);
+  if (visit_find_wish(file) != VISIT_NONE)
+    kill(file->guest, SIGTERM);
+  for (gint64 end = g_get_monotonic_time() + TIME_TO_LEAVE;
+       visit_find_wish(file) != VISIT_NONE && g_get_monotonic_time() < end;)
+    g_usleep(SLEEP);
 }
 
 static bool has_file(const char *folder, const char *name) {
@@ -91,18 +108,19 @@ void visit_begin(const struct visit *visit) {
   if (!atomic_compare_exchange_strong(&visit->file->guest, &other, visit->guest))
     command_fail(STATUS_USAGE, "--attach: another debugger is attached to that replay, by process %d", other);
   visit->file->rank = visit->rank;
-  visit_wish(visit, VISIT_HELD);
+  visit_wish(visit, VISIT_HELD, true);
   if (visit->file->state != VISIT_HELD)
     command_fail(STATUS_USAGE, "--attach: the viewer has just ended that replay");
 }
 
-void visit_wish(const struct visit *visit, enum visit_state wish) {
+void visit_wish(const struct visit *visit, enum visit_state wish, bool is_intact) {
   struct visit_file *file = visit->file;
   if (file->guest != visit->guest)
     return;
+  file->is_intact = is_intact;
   file->wish = wish;
-  while (file->guest == visit->guest && file->state != wish && !file->is_closed && kill(file->host, 0) == 0)
-    g_usleep(GUEST_SLEEP);
+  while (file->guest == visit->guest && file->state != wish && !file->is_closed && is_running(file->host))
+    g_usleep(SLEEP);
 }
 
 void visit_print_reason(const struct visit *visit) {
@@ -116,6 +134,6 @@ void visit_print_reason(const struct visit *visit) {
 bool visit_end(const struct visit *visit) {
   if (visit->file->is_closed && visit->file->guest == visit->guest)
     command_warn("the viewer has ended, and its replay with it");
-  visit_wish(visit, VISIT_NONE);
+  visit_wish(visit, VISIT_NONE, visit->file->is_intact);
   return !visit->control->has_diverged;
 }

@@ -13,6 +13,7 @@ struct visit_file {
   uint32_t rank;
   _Atomic enum visit_state wish;
   _Atomic enum visit_state state;
+  _Atomic bool is_intact; // the process has no breakpoints, and no effects of the debugger's calls
   _Atomic bool is_closed; // the host has ended the replay
   bool is_forced;
   pid_t host;
@@ -25,7 +26,7 @@ struct visit_file *visit_invite(const struct session *session, bool is_forced);
 enum visit_state visit_find_wish(struct visit_file *file);
 // Makes room for the next guest.
 void visit_forget(struct visit_file *file);
-// Ends the guest's debugger, which would keep the process from ending.
+// Ends the guest's debugger, which would keep the process from ending, and waits briefly for that.
 void visit_dismiss(struct visit_file *file);
 
 // The guest's side.
@@ -46,7 +47,7 @@ struct visit *visit_find(const char *id);
 // Exits with STATUS_USAGE if another debugger is there.
 void visit_begin(const struct visit *visit);
 // Returns once the host has met the wish, or has ended. Does nothing once the visit is over.
-void visit_wish(const struct visit *visit, enum visit_state wish);
+void visit_wish(const struct visit *visit, enum visit_state wish, bool is_intact);
 // Says, once, why the replay has stopped the debugger, if it has.
 void visit_print_reason(const struct visit *visit);
 // Returns false if the replay has diverged.

@@ -21,6 +21,7 @@ class _Calls:
     def __init__(self) -> None:
         self.offsets: tuple[int, int] | None = None
         self.is_running = False
+        self.has_left_changes = False
         self.depth = 0
         self.snapshot: Snapshot | None = None
         self.saved_memory: dict[int, bytes] = {}
@@ -95,6 +96,7 @@ class _Calls:
             self.is_running = False
 
     def on_exit(self, _event: object) -> None:
+        self.has_left_changes = self.snapshot is not None
         if self.snapshot:
             self.snapshot.close()
         self.snapshot, self.is_running, self.saved_memory = None, False, {}
@@ -107,6 +109,11 @@ undo = _calls.undo
 
 def is_calling() -> bool:
     return _calls.depth > 0
+
+
+def has_left_changes() -> bool:
+    """Whether gdb lost the last process before it had undone the calls."""
+    return _calls.has_left_changes
 
 
 def install() -> None:

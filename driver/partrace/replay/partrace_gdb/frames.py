@@ -89,6 +89,13 @@ class _LeaveRuntime(gdb.Command):
             point.delete()
 
 
+def is_in_program() -> bool:
+    frame = gdb.newest_frame()
+    while frame and not _is_program(frame):
+        frame = frame.older()
+    return frame is not None
+
+
 def show_program() -> None:
     (_waiting_frame() or gdb.newest_frame()).select()
     gdb.execute("frame")

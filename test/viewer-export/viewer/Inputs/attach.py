@@ -48,7 +48,7 @@ def check_ranks():
     with Viewer("--replay", "rung") as viewer:
         viewer.describe()
         before = viewer.steer("paused", order="goto", event=sends[1]["event"])["threads"]
-        said = debug(before[1], "print step", "print rank", "partrace event", "info inferiors", "call compute(0)")
+        said = debug(before[1], "print step", "print rank", "partrace event", "info inferiors")
         expect(said, f"ring.c:{SEND_LINE}", r"\$1 = 1", r"\$2 = 1", f"last: .* 1.0:{before[1]['events'] - 1} ")
         expect(said, f"process {before[1]['pid']}")
         assert viewer.await_replay("paused")["threads"] == before, "looking moves nothing"
@@ -66,10 +66,33 @@ def check_ranks():
             assert refusal.status == 409 and "gdb steers" in refusal.text
             expect(debug(after[0], status=64), "another debugger is attached")
             gdb.kill()
-        viewer.await_replay("paused")
+        expect(viewer.await_replay("failed")["output"], "gdb has ended without putting rank 2 back")
 
+        after = viewer.steer("paused", order="goto", event=sends[1]["event"])["threads"]
         expect(debug(after[0], "continue"), "exited normally")
         assert viewer.await_replay("ended")["output"].count("sum 3") == 5
+
+
+def check_threads():
+    (lock, *_) = sql("worked", "select * from calls where name = 'pthread_mutex_lock' and thread = 1 order by start")
+    (join, *_) = sql("worked", "select * from calls where name = 'pthread_join' order by start")
+    with Viewer("--replay", "worked") as viewer:
+        viewer.describe()
+        viewer.steer("paused", order="goto", event=join["event"])
+        worker = viewer.steer("paused", order="goto", event=lock["event"])["threads"][1]
+        # Meanwhile the main thread begins to wait for the worker's end, which must not draw the worker on.
+        stop = f"break {line_of('workers.c', 'MIX')} if round == 20 && $_thread == 2"
+        seen = debug(worker, stop, "continue", "partrace event")
+        last = int(re.search(r"last: \S+ 0.1:(\d+)", seen)[1])
+        worker = viewer.await_replay("paused")["threads"][1]
+        assert last < worker["events"] <= last + 2
+
+        for leaving in ("detach", "quit", "run"):
+            expect(debug(worker, "print hash", "call mix(1)", "print hash == $1", leaving), r"\$2 = 0")
+            viewer.await_replay("paused")
+        expect(debug(worker, "detach", f"attach {worker['pid']}", status=1), "run `partrace replay --attach` again")
+        viewer.await_replay("paused")
+        assert viewer.steer("ended", order="run")["output"] == Path("worked.out").read_text(), "calls are undone"
 
 
 def check_crash():
@@ -77,7 +100,7 @@ def check_crash():
         viewer.describe()
         (main, _) = viewer.await_replay("paused")["threads"]
         said = debug(main, "continue", "partrace last-write visits")
-        assert "??" not in said
+        expect(said, "not in the program's code")
         expect(said, "SIGSEGV", f"crash.c:{CRASH_LINE}", f"last written .*crash.c:{line_of('crash.c', 'RACE')}")
         viewer.await_replay("paused")
         expect(viewer.steer("ended", order="run")["output"], "replayed to the end")
@@ -128,5 +151,5 @@ def check_divergence():
         expect(viewer.await_replay("failed")["output"], "REPLAY DIVERGED in rank 0")
 
 
-for check in (check_ranks, check_crash, check_deadlock, check_divergence):
+for check in (check_ranks, check_threads, check_crash, check_deadlock, check_divergence):
     check()
