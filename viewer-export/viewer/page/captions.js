@@ -1,6 +1,7 @@
 // Keeps the captions of the graph's nodes clear of each other and of the edges.
 /** @import {Box} from "./layout.js" */
 /** @import {GraphEdge, GraphNode} from "./waits.js" */
+import { processTitle } from "./run.js";
 
 const WIDEST_CAPTION = 260;
 const CAPTION_GAP = 10;
@@ -34,9 +35,9 @@ export function shareRoom(threads, box) {
 
 /**
  * A caption goes above its node if edges would cross it below, and there is room.
- * @param {GraphNode[]} nodes @param {GraphEdge[]} edges @param {number} radius
+ * @param {GraphNode[]} nodes @param {GraphEdge[]} edges @param {Map<number, Box>} boxes @param {number} radius
  */
-export function chooseSides(nodes, edges, radius) {
+export function chooseSides(nodes, edges, boxes, radius) {
   const reach = radius + CAPTION_HEIGHT;
   for (const node of nodes) {
     const width = captionWidth(node);
@@ -45,6 +46,12 @@ export function chooseSides(nodes, edges, radius) {
       ends.filter(({ x, y }) => side * (y - node.y) * width > 2 * Math.abs(x - node.x) * (reach - 6)).length;
     const isRightAbove = (/** @type {GraphNode} */ other) =>
       other.y < node.y && node.y - other.y < 2 * reach && 2 * Math.abs(other.x - node.x) < width + captionWidth(other);
-    node.isCaptionAbove = crossings(1) > crossings(-1) && node.y > reach + CAPTION_GAP && !nodes.some(isRightAbove);
+    const box = boxes.get(node.rank);
+    const meetsTitle =
+      box &&
+      node.y - reach < box.y - box.height / 2 + CAPTION_HEIGHT &&
+      node.x - width / 2 < box.x - box.width / 2 + CAPTION_GAP + pen.measureText(processTitle(node.rank)).width;
+    const hasRoom = node.y > reach + CAPTION_GAP && !meetsTitle && !nodes.some(isRightAbove);
+    node.isCaptionAbove = crossings(1) > crossings(-1) && hasRoom;
   }
 }

@@ -4,7 +4,7 @@ import { button, byId, command, element, fill, link, note, swatch } from "./dom.
 import { duration, instant, position, size, whole, withoutFolders } from "./format.js";
 import { focus, goToItem, goToThread, showPlace } from "./navigate.js";
 import { categoryStyle } from "./palette.js";
-import { steer } from "./replay.js";
+import { isDebugged, steer } from "./replay.js";
 import { eventName, framesOf, isCriticalPath, run, standing, threadId, threadTitle } from "./run.js";
 import { state, watch } from "./state.js";
 import { learnNames, nameOf } from "./variables.js";
@@ -82,7 +82,7 @@ function show() {
       element("span", { class: "spacer" }),
       state.replay &&
         canReplay &&
-        button("Run to here", () => steer("goto", event), { id: "run-to-here", class: "primary" }),
+        button("Run to here", () => steer("goto", event), { id: "run-to-here", class: "primary", disabled: isDebugged() }),
       button("Zoom to it", () => focus(item.begin, item.end)),
     ),
     element(
@@ -121,5 +121,9 @@ export function startDetails() {
   });
   watch(["selection"], () => (show(), name()));
   // Only the first status tells whether there is a replay to steer.
-  watch(["replay"], () => document.getElementById("run-to-here") || show());
+  watch(["replay"], () => {
+    const runToHere = document.getElementById("run-to-here");
+    if (runToHere) runToHere.toggleAttribute("disabled", isDebugged());
+    else show();
+  });
 }

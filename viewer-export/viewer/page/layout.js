@@ -219,6 +219,6 @@ export function layOut(graph, width, height, topology) {
     Object.assign(node, { x: spot.x, y: spot.y });
     taken.push(spot);
   }
-  if (hasCaptions) chooseSides([...graph.nodes.values()], edges, radius);
+  if (hasCaptions) chooseSides([...graph.nodes.values()], edges, boxes, radius);
   return { boxes, wires, radius };
 }

@@ -23,15 +23,16 @@ function follow(entry) {
   if (thread !== undefined && entry.start !== undefined)
     return goToThread(thread, entry.start + Math.floor((entry.longest ?? 0) / 2), placeIn(entry));
   const name = entry.name ?? entry.call;
+  const isRecorder = entry.kind === "recorder" || entry.part === "in recorder";
   const isAtPlace = (/** @type {number} */ id) =>
     framesOf(run.labels[id].site).some(({ file, line }) => file === entry.file && line === entry.line);
   const candidates = [...run.labels.keys()].filter((id) => {
     const label = run.labels[id];
-    const isNamed = entry.kind === "recorder" ? label.kind === "stall" : !name || label.name === name;
+    const isNamed = isRecorder ? label.kind === "stall" : !name || label.name === name;
     return !["link", "hold"].includes(label.kind) && isNamed && (!entry.file || isAtPlace(id));
   });
   const [longest] = candidates.sort((a, b) => run.labels[b].longest - run.labels[a].longest);
-  if (longest && (name || entry.file)) goToLabel(longest);
+  if (longest && (name || entry.file || isRecorder)) goToLabel(longest);
   else showPlace(placeIn(entry));
 }
 

@@ -19,6 +19,8 @@ function lastEvent(thread, back = 0) {
   return `${threadId(thread)}:${Math.max(0, (state.replay?.threads[thread].events ?? 0) - 1 - back)}`;
 }
 
+export const isDebugged = () => state.replay?.phase === "debugged";
+
 const enqueue = inOrder();
 let given = 0;
 let taken = 0;
@@ -48,7 +50,6 @@ function show() {
   const thread = currentThread();
   const { events, pid, attachId } = replay.threads[thread];
   const isPaused = replay.phase === "paused";
-  const isDebugged = replay.phase === "debugged";
   const standing = events
     ? `${threadTitle(thread)} of process ${pid} is at event ${lastEvent(thread)}`
     : `${threadTitle(thread)} has not started`;
@@ -67,12 +68,12 @@ function show() {
   byId("replay").dataset.phase = replay.phase;
   byId("replay-status").textContent = words[replay.phase];
   byId("replay-output").textContent = replay.output || "Nothing yet.";
-  byId("replay-run", HTMLButtonElement).disabled = isDebugged;
+  byId("replay-run", HTMLButtonElement).disabled = isDebugged();
   byId("replay-pause", HTMLButtonElement).disabled = replay.phase !== "moving";
   byId("replay-step", HTMLButtonElement).disabled = !isPaused;
-  byId("replay-back", HTMLButtonElement).disabled = replay.phase === "moving" || isDebugged || events < 2;
+  byId("replay-back", HTMLButtonElement).disabled = replay.phase === "moving" || isDebugged() || events < 2;
   const options = attachId ? `--attach ${attachId}` : `--gdb --stop-at ${lastEvent(thread)} ${run.quotedPath}`;
-  fill(byId("replay-gdb"), isPaused && events + attachId > 0 && command(`partrace replay ${options}`));
+  fill(byId("replay-gdb"), isPaused && events > 0 && command(`partrace replay ${options}`));
   if (isPaused && dueSelection && replay.threads[steered].events) {
     const event = lastEvent(steered);
     move(() => planEvent(event), dueSelection);

@@ -1,6 +1,6 @@
 // The description of the job, and what follows from it.
 import { clamp } from "./format.js";
-import { state, unasked, update } from "./state.js";
+import { state, unasked, update, watch } from "./state.js";
 /** @import {Description, Item, Place, Process, Standing} from "./types.js" */
 
 const LEAST_SPAN = 20;
@@ -41,6 +41,9 @@ function keepLasting(seen) {
   const settled = new Set(threads.filter(({ time }) => run.end - time > SETTLING_TIME).map(({ thread }) => thread));
   return { threads, cycles: seen.cycles.filter((cycle) => cycle.every((thread) => settled.has(thread))) };
 }
+
+// This watcher comes first, so that the others never see a label from another trace's URL.
+watch(["label"], () => run.labels[state.label] || unasked(() => update({ label: 0 })));
 
 /** @param {Description} description */
 export function loadRun(description) {

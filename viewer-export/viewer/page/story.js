@@ -51,7 +51,7 @@ function describeShares() {
       ({ name, title, time }) =>
         `${percent(time / total)} ${["named", "system", "startup"].includes(name) ? title : title.toLowerCase()}`,
     );
-  return parts.length ? ` Their time: ${parts.join(", ")}.` : "";
+  return parts.length ? ` ${run.threads.length > 1 ? "Their" : "Its"} time: ${parts.join(", ")}.` : "";
 }
 
 function describeSize() {

@@ -35,8 +35,10 @@ static uint64_t modification_time(const struct stat *status) {
   return (uint64_t)status->st_mtim.tv_sec * 1000000000 + (uint64_t)status->st_mtim.tv_nsec;
 }
 
-// No later than the run.
+// No later than the run. An imported trace may date that by the minute, in a time zone that it does not name.
 static uint64_t build_time(const struct trace *trace) {
+  if (trace->imported)
+    return trace->wall_time + G_TIME_SPAN_DAY * 1000;
   const GArray *modules = outcome_first_process(trace)->modules;
   uint64_t latest = 0;
   for (guint i = 0; i < modules->len; i++) {

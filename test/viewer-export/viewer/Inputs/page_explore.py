@@ -115,7 +115,7 @@ def check_url(browser):
 
 def check_graph(browser, viewer):
     message = sql("rung", "select * from messages where sender = 0 order by receive_time - send_time desc")[0]
-    browser.open(f"{viewer.url}#tab=graph&cursor={message['send_time'] + 1}&from=x&split=-3")
+    browser.open(f"{viewer.url}#tab=graph&cursor={message['send_time'] + 1}&from=x&split=-3&label=99999")
     assert {"0.0", "1.0", "2.0"} <= set(attributes(browser, ".node", "data-node"))
     assert "0.0>1.0" in attributes(browser, ".edge.message", "data-edge")
     browser.expect("#graph-time", "in flight")

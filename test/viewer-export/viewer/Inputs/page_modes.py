@@ -174,7 +174,7 @@ def attach_as_offered(browser, call):
     command = [*browser.text("#replay-gdb code").split(), "--", "-nx"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as gdb:
         browser.expect("#replay-status", "gdb steers")
-        assert attributes(browser, "#replay > button:not([disabled])", "id") == []
+        assert attributes(browser, "#replay > button:enabled, #run-to-here:enabled", "id") == []
         said, _ = gdb.communicate("partrace event\n", PATIENCE_SECONDS)
     assert re.search(f"last: .* {call['event']} ", said), said
     browser.expect("#replay-status", "Paused")

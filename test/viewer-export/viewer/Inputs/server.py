@@ -117,6 +117,16 @@ def check_sources(viewer, undebugged):
     assert states() == ["missing", "missing"]
 
 
+def check_imported_source():
+    """Paraver dates a run by the minute."""
+    subprocess.run(["partrace", "export", "--format", "paraver", "-o", "run.prv", "crashed"], check=True)
+    subprocess.run(["partrace", "import", "-o", "reimported", "run.prv"], check=True)
+    with Viewer("reimported") as viewer:
+        viewer.describe()
+        assert viewer.ask("source", file=SOURCE)["state"] == "same"
+
+
+check_imported_source()
 subprocess.run(["partrace", "pack", "-o", "undebugged.partrace", "undebugged"], check=True)
 Path("browser").write_text('#!/bin/sh\necho "$1" >opened\n')
 Path("browser").chmod(0o700)
