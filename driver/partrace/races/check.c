@@ -17,6 +17,18 @@ static const struct trace_module *find_module(const struct trace *trace, bool is
   return NULL;
 }
 
+static bool has_checked_code(const struct trace *trace) {
+  for (guint rank = 0; rank < trace->processes->len; rank++) {
+    const GArray *modules = ((const struct trace_process *)trace->processes->pdata[rank])->modules;
+    for (guint i = 0; i < modules->len; i++) {
+      const struct trace_module *module = &g_array_index(modules, struct trace_module, i);
+      if (module->instrumented && !module->is_only_linked)
+        return true;
+    }
+  }
+  return false;
+}
+
 // Why the replay has not seen all of the process; null if it has.
 static char *find_gap(const struct trace_process *process, const struct race_report *report) {
   if (report->has_more)
@@ -68,6 +80,8 @@ static void run(const struct check_request *request, struct findings *findings, 
   else if (sync)
     findings_skip(findings, kinds, "%s was built with -fparallel-trace=sync, which checks no accesses",
                   sync->path);
+  else if (!has_checked_code(request->trace))
+    findings_skip(findings, kinds, "none of the program's code was compiled with -fparallel-trace");
   else if (!request->may_replay)
     findings_skip(findings, kinds, "it needs a replay, which --no-replay forbids");
   else
