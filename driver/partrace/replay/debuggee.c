@@ -25,6 +25,7 @@ struct debuggee {
   bool has_halted;
   bool is_stopping; // we have asked for a stop, and the user has not yet gone on from it
   bool has_shown_end;
+  char unheeded[DEBUGGEE_REASON_SIZE]; // the reason for a stop that no pause has followed, as after a detach
   guint running_rounds;
 };
 
@@ -66,8 +67,9 @@ static void stop(struct debuggee *debuggee, const struct trace_thread *thread, c
   va_end(arguments);
   if (debuggee->reason)
     g_strlcpy(debuggee->reason, reason, DEBUGGEE_REASON_SIZE);
-  else
+  else if (!g_str_equal(reason, debuggee->unheeded))
     (void)fprintf(stderr, "partrace: %s\n", reason);
+  g_strlcpy(debuggee->unheeded, reason, sizeof debuggee->unheeded);
   debuggee->steering->orders.trap_lane = choose_lane(debuggee, thread);
   debuggee->steering->orders.traps_asked++;
   debuggee->is_stopping = true;
@@ -139,6 +141,7 @@ bool debuggee_follow(struct debuggee *debuggee, bool is_held) {
   if (is_held || is_paused(debuggee)) {
     debuggee->job->last_progress = g_get_monotonic_time();
     debuggee->running_rounds = 0;
+    *debuggee->unheeded = 0;
   } else {
     debuggee->running_rounds++;
     watch(debuggee, is_job_whole);
