@@ -105,7 +105,30 @@ def measure_moves(browser, name):
     return {f"Zoom or pan, {name}: median and worst, ms": f"{statistics.median(times):.0f}, {max(times):.0f}"}
 
 
-def measure_trace(trace):
+@contextlib.contextmanager
+def open_page(trace):
+    """Starts a browser, then the viewer. Also gives the seconds from the viewer's start to the first picture."""
+    with Browser() as browser:
+        await_rest(browser)
+        start = time.monotonic()
+        with Viewer(trace) as viewer:
+            browser.send("Page.navigate", url=viewer.url)
+            browser.until("document.querySelector('#lanes')?.dataset.range")
+            seconds = time.monotonic() - start
+            browser.settle()
+            yield browser, viewer, seconds
+            browser.leave()
+
+
+def measure_first_picture(trace, rounds):
+    times = []
+    for _ in range(rounds):
+        with open_page(trace) as (_, _, seconds):
+            times.append(seconds)
+    return f"{statistics.median(times):.2f}, {max(times):.2f}"
+
+
+def measure_trace(trace, rounds):
     start = time.monotonic()
     with Viewer(trace) as viewer:
         while not viewer.ask("status")["isReady"]:
@@ -119,21 +142,14 @@ def measure_trace(trace):
             "Index, bytes an event": f"{(trace / 'view.index').stat().st_size / events:.1f}",
             "Server while indexing, MiB": f"{kilobytes(viewer.process.pid, 'status', 'VmHWM') * 1024 / MIB:.0f}",
         }
-    with Browser() as browser:
-        await_rest(browser)
-        start = time.monotonic()
-        with Viewer(trace) as viewer:
-            browser.send("Page.navigate", url=viewer.url)
-            browser.until("document.querySelector('#lanes')?.dataset.range")
-            row["From the next start to the first picture, s"] = f"{time.monotonic() - start:.2f}"
-            browser.settle()
-            row |= measure_moves(browser, "as it opens")
-            browser.click(".row.host")
-            row |= measure_moves(browser, "all in one row")
-            row["Largest reply, kB"] = f"{browser.evaluate(LARGEST_REPLY) / 1e3:.0f}"
-            row["Server afterwards, MiB"] = f"{kilobytes(viewer.process.pid, 'status', 'VmHWM') * 1024 / MIB:.0f}"
-            row["Page, MB"] = f"{page_megabytes(browser):.0f}"
-            browser.leave()
+    row["From the next start to the first picture: median and worst, s"] = measure_first_picture(trace, rounds)
+    with open_page(trace) as (browser, viewer, _):
+        row |= measure_moves(browser, "as it opens")
+        browser.click(".row.host")
+        row |= measure_moves(browser, "all in one row")
+        row["Largest reply, kB"] = f"{browser.evaluate(LARGEST_REPLY) / 1e3:.0f}"
+        row["Server afterwards, MiB"] = f"{kilobytes(viewer.process.pid, 'status', 'VmHWM') * 1024 / MIB:.0f}"
+        row["Page, MB"] = f"{page_megabytes(browser):.0f}"
     return row
 
 
@@ -184,7 +200,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--events", type=float, default=1e8, metavar="N", help="at least a million")
     parser.add_argument("--threads", type=int, default=1024, metavar="N")
-    parser.add_argument("--rounds", type=int, default=5, metavar="N", help="of the live job")
+    parser.add_argument("--rounds", type=int, default=5, metavar="N", help="of the first picture and the live job")
     parser.add_argument(
         "--parts", nargs="+", default=["threads", "ranks", "live"], choices=["threads", "ranks", "live"]
     )
@@ -194,7 +210,7 @@ def main():
         os.chdir(scratch)
         for shape in filter(lambda part: part != "live", options.parts):
             run(["generate-trace", shape, options.threads, options.events, scratch / shape])
-            columns[f"{options.threads} {shape}"] = measure_trace(scratch / shape)
+            columns[f"{options.threads} {shape}"] = measure_trace(scratch / shape, options.rounds)
         if columns:
             rows = [[key, *(column[key] for column in columns.values())] for key in next(iter(columns.values()))]
             print_table("partrace view", ["", *columns], rows)

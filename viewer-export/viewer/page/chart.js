@@ -7,8 +7,9 @@ import { reveals, select } from "./navigate.js";
 import { categoryStyle } from "./palette.js";
 import { listRows, openRowOf, setChartHeight, toggleRow } from "./rows.js";
 import { placeOf, run, showRange, visibleRange, zoom } from "./run.js";
+import { FULL_SHARE } from "./shares.js";
 import { matchQuery, state, update, watch } from "./state.js";
-import { columnAt, describeValue, fetchStrips, FULL_SHARE, timeAt } from "./strips.js";
+import { columnAt, describeValue, fetchStrips, timeAt } from "./strips.js";
 /** @import {Scene} from "./chart_paint.js" */
 /** @import {Row} from "./rows.js" */
 /** @import {Strip} from "./strips.js" */

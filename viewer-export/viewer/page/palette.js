@@ -34,8 +34,11 @@ export const categoryColour = (category) => colour(variableOf(category));
 /** The same for a style, where it follows the theme by itself. @param {number} category */
 export const categoryStyle = (category) => `var(--${variableOf(category)})`;
 
-/** Black or white, whichever reads better on a colour like #0072b2. @param {string} background */
+/** Red, green and blue. @param {string} hex like #0072b2 */
+export const channelsOf = (hex) => [1, 3, 5].map((start) => parseInt(hex.slice(start, start + 2), 16));
+
+/** Black or white, whichever reads better. @param {string} background */
 export function inkOn(background) {
-  const [red, green, blue] = [1, 3, 5].map((start) => parseInt(background.slice(start, start + 2), 16));
+  const [red, green, blue] = channelsOf(background);
   return 0.299 * red + 0.587 * green + 0.114 * blue > 135 ? "#11161d" : "#ffffff";
 }

@@ -3,6 +3,7 @@ import { ask } from "./api.js";
 import { position, quantity } from "./format.js";
 import { categoryColour, colour, inkOn } from "./palette.js";
 import { placeOf, run } from "./run.js";
+import { FADED, pictureOf } from "./shares.js";
 import { listed, state } from "./state.js";
 /** @import {Query} from "./types.js" */
 
@@ -29,8 +30,6 @@ import { listed, state } from "./state.js";
  * @property {number} height
  */
 
-export const FULL_SHARE = 255;
-const FADED = 0.18;
 const LEAST_TEXT_WIDTH = 32;
 const LEAST_TEXT_HEIGHT = 11;
 
@@ -85,35 +84,14 @@ function columnEdges(frame, strip, columns) {
   return (/** @type {number} */ column) => Math.round(left + ((right - left) * column) / columns);
 }
 
-/**
- * Stacks the shares of each column from the bottom. Running comes last, as the background of the others.
- * @param {Frame} frame @param {Strip} strip @param {number} leastHeight
- */
+/** @param {Frame} frame @param {Strip} strip @param {number} leastHeight */
 export function drawShares(frame, strip, leastHeight = 0) {
+  if (!strip.shares.length) return;
   const { pen, top, height } = frame;
-  const columns = strip.shares[0]?.[1].length ?? 0;
-  const edge = columnEdges(frame, strip, columns);
-  const filled = new Float32Array(columns);
-  const muted = listed(state.muted);
-  for (const [category, shares] of [...strip.shares].sort(([a], [b]) => (a || Infinity) - (b || Infinity))) {
-    pen.fillStyle = categoryColour(category);
-    const isMuted = muted.has(String(category));
-    for (let first = 0, end = 0; first < columns; first = end) {
-      const [share, below, hit] = [shares[first], filled[first], strip.hits?.[first]];
-      for (
-        end = first + 1;
-        end < columns && shares[end] === share && filled[end] === below && strip.hits?.[end] === hit;
-
-      )
-        end++;
-      if (!share) continue;
-      const rise = Math.min(height - below, Math.max((share / FULL_SHARE) * height, below ? 0 : leastHeight));
-      pen.globalAlpha = isMuted || hit === 0 ? FADED : 1;
-      pen.fillRect(edge(first), top + height - below - rise, Math.max(1, edge(end) - edge(first)), rise);
-      filled.fill(below + rise, first, end);
-    }
-  }
-  pen.globalAlpha = 1;
+  const picture = pictureOf(strip, Math.max(1, Math.round(height * devicePixelRatio)), leastHeight * devicePixelRatio);
+  const edge = columnEdges(frame, strip, picture.width);
+  pen.imageSmoothingEnabled = false;
+  pen.drawImage(picture, edge(0), top, Math.max(1, edge(picture.width) - edge(0)), height);
 }
 
 /** Marked items may be far too short to be seen, so their columns get a flag. @param {Frame} frame @param {Strip} strip */
