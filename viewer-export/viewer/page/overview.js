@@ -130,7 +130,7 @@ function render() {
   const events = run.processes.reduce((sum, process) => sum + process.events, 0);
   const started =
     run.importedFrom === null
-      ? `started ${new Date(run.started).toLocaleString()}`
+      ? `started ${new Date(run.started).toISOString().slice(0, 19).replace("T", " ")} UTC`
       : `imported from ${run.importedFrom}`;
   return [
     findings.length > 0 &&
