@@ -44,8 +44,8 @@ struct session_control {
 };
 
 // A rank's steering file follows. While it is gated, a thread stops once its lane has reached its goal,
-// unless a thread that has not waits for more. So goals of 0 pause a replay, raising them steps it, and
-// ungating resumes it.
+// unless one that is short of its own waits for more. So goals of 0 pause a replay, raising them steps it,
+// and ungating resumes it.
 
 enum { SESSION_WATCH_SIZE = 256 };
 
