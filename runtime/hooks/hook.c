@@ -75,14 +75,16 @@ bool hook_enter(struct hook *hook, enum call_id call, const void *object, uint64
   struct thread *self = thread_self;
   if (!self || self->is_parked || mode_get() == MODE_OFF)
     return false;
-  uint64_t mark = __partrace_tls.mark;
   // The runtime's own slow paths call the C library while the thread counts as running.
-  if (mark < __partrace_tls.resumed)
+  if (__partrace_tls.mark < __partrace_tls.resumed)
     return false;
   int saved_errno = errno;
   *hook = (struct hook){
       .call = call, .object = object, .argument = argument, .thread = self, .site = __partrace_tls.call_site};
-  position_park(self, mark);
+  // Until the thread is parked, a handler may run inside any call of the C library, such as that for errno,
+  // and move the mark.
+  atomic_signal_fence(memory_order_seq_cst);
+  position_park(self, __partrace_tls.mark);
   if (chaos_is_on)
     perturb(hook, false);
   if (hook_replaying())
