@@ -84,33 +84,24 @@ static void answer_goal(const struct debugger *debugger, char **arguments) {
   puts("");
 }
 
-static void pass_wish(const struct debugger *debugger, enum visit_state wish, bool is_intact) {
-  if (debugger->visit)
-    visit_wish(debugger->visit, wish, is_intact);
+// WISH: passes it to the viewer. A hold gives the reason for the stop, if the viewer's replay has one.
+static void answer_visit(const struct debugger *debugger, char **arguments) {
+  static const struct {
+    const char *name;
+    enum visit_state state;
+    bool is_intact;
+  } wishes[] = {{"resume", VISIT_RUNNING, false},
+                {"hold", VISIT_HELD, false},
+                {"leave", VISIT_NONE, true},
+                {"abandon", VISIT_NONE, false}};
   puts("");
-}
-
-static void answer_resume(const struct debugger *debugger, char **arguments) {
-  (void)arguments;
-  pass_wish(debugger, VISIT_RUNNING, false);
-}
-
-// Gives the reason for the stop, if the viewer's replay has one.
-static void answer_hold(const struct debugger *debugger, char **arguments) {
-  (void)arguments;
-  pass_wish(debugger, VISIT_HELD, false);
-  if (debugger->visit)
-    visit_print_reason(debugger->visit);
-}
-
-static void answer_leave(const struct debugger *debugger, char **arguments) {
-  (void)arguments;
-  pass_wish(debugger, VISIT_NONE, true);
-}
-
-static void answer_abandon(const struct debugger *debugger, char **arguments) {
-  (void)arguments;
-  pass_wish(debugger, VISIT_NONE, false);
+  for (size_t i = 0; debugger->visit && i < G_N_ELEMENTS(wishes); i++) {
+    if (!g_str_equal(arguments[0], wishes[i].name))
+      continue;
+    visit_wish(debugger->visit, wishes[i].state, wishes[i].is_intact);
+    if (wishes[i].state == VISIT_HELD)
+      visit_print_reason(debugger->visit);
+  }
 }
 
 static void answer_threads(const struct debugger *debugger, char **arguments) {
@@ -170,8 +161,7 @@ static const struct {
 } questions[] = {
     {"event", 1, answer_event},     {"earlier", 2, answer_earlier}, {"goal", 1, answer_goal},
     {"threads", 0, answer_threads}, {"waits", 0, answer_waits},     {"layout", 0, answer_layout},
-    {"writer", 3, answer_writer},   {"crashes", 1, answer_crashes}, {"resume", 0, answer_resume},
-    {"hold", 0, answer_hold},       {"leave", 0, answer_leave},     {"abandon", 0, answer_abandon},
+    {"writer", 3, answer_writer},   {"crashes", 1, answer_crashes}, {"visit", 1, answer_visit},
 };
 
 void questions_answer(const struct debugger *debugger, const char *question) {

@@ -7,18 +7,18 @@ from . import calls, frames, server
 
 def _on_continue(_event: object) -> None:
     if not calls.is_calling():
-        server.ask("resume")
+        server.ask("visit", "resume")
 
 
 def _on_stop(_event: object) -> None:
     if not calls.is_calling():
-        gdb.write(server.ask("hold").lstrip(), gdb.STDERR)
+        gdb.write(server.ask("visit", "hold").lstrip(), gdb.STDERR)
 
 
 def _on_exit(_event: object) -> None:
     for registry, listener in _LISTENERS:
         registry.disconnect(listener)
-    server.ask("abandon" if calls.has_left_changes() else "leave")
+    server.ask("visit", "abandon" if calls.has_left_changes() else "leave")
 
 
 def _on_quit(_event: object) -> None:
@@ -68,10 +68,10 @@ def attach(process: int, thread: int) -> None:
     try:
         gdb.execute(f"attach {process}", to_string=True)
     except gdb.error as error:
-        server.ask("leave")
+        server.ask("visit", "leave")
         gdb.write(f"{error}\ngdb cannot attach to the viewer's replay; `run` starts one of its own.\n", gdb.STDERR)
         return
-    server.ask("hold")
+    server.ask("visit", "hold")
     for registry, listener in _LISTENERS:
         registry.connect(listener)
     _Hook()
