@@ -5,28 +5,23 @@
 
 #define KINDS (FINDING_BIT(data_race) | FINDING_BIT(buffer_race))
 
-static const struct trace_module *find_module(const struct trace *trace, bool is_sync) {
+static bool is_sync(const struct trace_module *module) { return module->is_sync; }
+static bool has_ignored_code(const struct trace_module *module) { return module->has_ignored_code; }
+static bool is_compiled_with_flag(const struct trace_module *module) {
+  return module->instrumented && !module->is_only_linked;
+}
+
+static const struct trace_module *find_module(const struct trace *trace,
+                                              bool (*matches)(const struct trace_module *)) {
   for (guint rank = 0; rank < trace->processes->len; rank++) {
     const GArray *modules = ((const struct trace_process *)trace->processes->pdata[rank])->modules;
     for (guint i = 0; i < modules->len; i++) {
       const struct trace_module *module = &g_array_index(modules, struct trace_module, i);
-      if (is_sync ? module->is_sync : module->has_ignored_code)
+      if (matches(module))
         return module;
     }
   }
   return NULL;
-}
-
-static bool has_checked_code(const struct trace *trace) {
-  for (guint rank = 0; rank < trace->processes->len; rank++) {
-    const GArray *modules = ((const struct trace_process *)trace->processes->pdata[rank])->modules;
-    for (guint i = 0; i < modules->len; i++) {
-      const struct trace_module *module = &g_array_index(modules, struct trace_module, i);
-      if (module->instrumented && !module->is_only_linked)
-        return true;
-    }
-  }
-  return false;
 }
 
 // Why the replay has not seen all of the process; null if it has.
@@ -47,7 +42,7 @@ static void replay_and_report(const struct check_request *request, uint32_t kind
                               struct findings *findings) {
   const struct trace *trace = request->trace;
   struct race_replays replays = race_replays_run(trace, request->launcher, request->loans);
-  const struct trace_module *ignored = find_module(trace, false);
+  const struct trace_module *ignored = find_module(trace, has_ignored_code);
   g_autofree char *gap = g_strdup(replays.failure);
   for (guint i = 0; i < trace->processes->len; i++) {
     description_add_races(trace->processes->pdata[i], replays.reports[i],
@@ -72,7 +67,7 @@ static bool may_use_mpi(const struct trace *trace) {
 static void run(const struct check_request *request, struct findings *findings, GError **error) {
   (void)error;
   uint32_t kinds = request->kinds & (may_use_mpi(request->trace) ? KINDS : FINDING_BIT(data_race));
-  const struct trace_module *sync = find_module(request->trace, true);
+  const struct trace_module *sync = find_module(request->trace, is_sync);
   if (!kinds)
     return;
   if (request->trace->imported)
@@ -80,7 +75,7 @@ static void run(const struct check_request *request, struct findings *findings, 
   else if (sync)
     findings_skip(findings, kinds, "%s was built with -fparallel-trace=sync, which checks no accesses",
                   sync->path);
-  else if (!has_checked_code(request->trace))
+  else if (!find_module(request->trace, is_compiled_with_flag))
     findings_skip(findings, kinds, "none of the program's code was compiled with -fparallel-trace");
   else if (!request->may_replay)
     findings_skip(findings, kinds, "it needs a replay, which --no-replay forbids");
